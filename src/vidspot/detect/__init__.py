@@ -1,0 +1,1 @@
+"""Marks to a detector; features to scores; scores to moments."""

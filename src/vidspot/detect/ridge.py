@@ -1,0 +1,188 @@
+"""Kernel ridge regression from a frame's description to a bump at each mark.
+
+Distance to the nearest mark mostly measures the scene. Learning the marks against the frames around them
+measures the moment. Leaving one mark out at a time then tells which channels to trust and where to cut.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vidspot.detect.examples import Mark
+from vidspot.detect.picking import nearest
+from vidspot.detect.sampling import evenly
+from vidspot.features import Floats
+from vidspot.index import Footage
+from vidspot.media import Frames
+
+Channels = Mapping[str, Floats]
+"""Unit vectors for each frame, by the name of what they describe."""
+Mix = dict[str, float]
+"""Each channel's share."""
+
+_SHARPNESS = 2
+_DAMPING, _COUNTER_DAMPING = 0.5, 0.05
+"""A counter-example is a correction, so it is fitted more closely than the frames that merely lie near a mark."""
+_CLEARLY_BETTER = 0.15
+"""With few marks the margins are noisy, so another mix must beat the usual one by this much."""
+_FOREIGN_ROWS = 1000
+"""How many frames from around other labels' marks a label learns against."""
+
+
+class Shape(NamedTuple):
+    """Of one label's moment."""
+
+    label: str
+    width_seconds: float
+    """Of the bump."""
+    alone_seconds: float
+    """This near a mark there is no other instance."""
+
+
+@dataclass(frozen=True)
+class Ridge:
+    mix: Mix
+    rows: Floats
+    weights: Floats
+    """(rows, labels), scaled so that `evidence` is 1 at the cut."""
+
+    def evidence(self, channels: Channels) -> Floats:
+        """(frames, labels)."""
+        return np.asarray(_kernel(_mixed(channels, self.mix) @ self.rows.T) @ self.weights)
+
+
+class Lesson(NamedTuple):
+    ridge: Ridge
+    margins: list[float]
+    """For each label, how far a left-out mark stands above its surroundings; 1 is as far as a known one."""
+
+
+def learn_ridge(
+    channels: Channels,
+    places: Sequence[tuple[Footage, Frames]],
+    marks: Sequence[Mark],
+    shapes: Sequence[Shape],
+    mixes: Sequence[Mix],
+    usual_level: float,
+) -> Lesson:
+    """`places` says which frames the channels describe, in order; a frame may be described twice.
+
+    The first of `mixes` is the usual one. `usual_level` is how a new instance scores beside a known one
+    when the marks are too few to tell.
+    """
+    roles = [_roles(places, marks, shape) for shape in shapes]
+    cosines = {name: vectors @ vectors.T for name, vectors in channels.items()}
+    can_compare = any(len(role.marked) > 1 or role.is_rival.any() for role in roles)
+    trials = []
+    for mix in mixes if can_compare else mixes[:1]:
+        gram = _kernel(np.asarray(sum(share * cosines[name] for name, share in mix.items())))
+        fits = [_fit(gram, role, usual_level) for role in roles]
+        trials.append((np.mean([fit.margin for fit in fits]) - (_CLEARLY_BETTER if trials else 0), mix, fits))
+        if trials[0][0] > 1 - _CLEARLY_BETTER:
+            break
+    _, mix, fits = max(trials, key=lambda trial: trial[0])
+    weights = np.stack([fit.weights for fit in fits], axis=1).astype(np.float32)
+    used = weights.any(1)
+    # Rounded now as a detector file rounds them, so that a saved detector gives the very same scores.
+    rows = _mixed(channels, mix)[used].astype(np.float16).astype(np.float32)
+    return Lesson(Ridge(mix, rows, weights[used]), [fit.margin for fit in fits])
+
+
+class _Roles(NamedTuple):
+    """What each row is to one label."""
+
+    targets: Floats
+    mark_of: Frames
+    """The number of the example that the row lies beside; -1 if none."""
+    marked: Frames
+    is_rival: NDArray[np.bool_]
+    """At a counter-example or at another label's mark."""
+    is_counter: NDArray[np.bool_]
+    is_eligible: NDArray[np.bool_]
+
+
+class _Fit(NamedTuple):
+    weights: Floats
+    margin: float
+
+
+def _roles(places: Sequence[tuple[Footage, Frames]], marks: Sequence[Mark], shape: Shape) -> _Roles:
+    own: dict[Footage, list[Mark]] = {footage: [] for footage, _ in places}
+    for mark in marks:
+        own[mark.footage].append(mark)
+
+    def distances(is_counter: bool, is_own: bool) -> tuple[Floats, Frames]:
+        """From each row to the nearest such mark in its video, and a number for that mark."""
+        seconds, numbers, first_number = [], [], {footage: place * len(marks) for place, footage in enumerate(own)}
+        for footage, frames in places:
+            such = (m for m in own[footage] if m.is_counter == is_counter and (m.label == shape.label) == is_own)
+            marks_seconds = np.unique([*(mark.time_seconds for mark in such), np.inf])
+            times = footage.timeline.times_seconds[frames]
+            closest = nearest(marks_seconds, times)
+            seconds.append(np.abs(times - marks_seconds[closest]))
+            numbers.append(closest + first_number[footage])
+        return np.concatenate(seconds), np.concatenate(numbers)
+
+    (to_example, mark_of), (to_counter, _) = distances(False, True), distances(True, True)
+    to_other, _ = distances(False, False)
+    targets = np.exp(-0.5 * (to_example / shape.width_seconds) ** 2)
+    is_counter = (to_counter <= shape.width_seconds) & (to_counter < to_example)
+    is_rival = is_counter | ((to_other <= shape.width_seconds) & (to_example > shape.alone_seconds))
+    targets[is_counter] = 0
+    is_beside = (to_example <= shape.alone_seconds) & ~is_counter
+    is_eligible = is_beside | is_counter | (to_example <= to_other) | (to_other == 0)
+    foreign = np.flatnonzero(~is_eligible)
+    is_eligible[foreign[evenly(len(foreign), _FOREIGN_ROWS)]] = True
+    mark_of = np.where(is_beside, mark_of, -1)
+    return _Roles(targets, mark_of, np.unique(mark_of[to_example == 0]), is_rival, is_counter, is_eligible)
+
+
+def _fit(gram: Floats, roles: _Roles, usual_level: float) -> _Fit:
+    damping = np.where(roles.is_counter, _COUNTER_DAMPING, _DAMPING)
+    is_mark = roles.targets == 1
+
+    def damped(rows: Frames) -> Floats:
+        return np.asarray(gram[np.ix_(rows, rows)] + np.diag(damping[rows]))
+
+    # Frames far from a mark may be unmarked instances. They count against it only if a first fit scores them low.
+    is_known = roles.is_eligible & ((roles.mark_of >= 0) | roles.is_rival)
+    known = np.flatnonzero(is_known)
+    first = gram[:, known] @ np.linalg.solve(damped(known), roles.targets[known]).astype(np.float32)
+    rows = np.flatnonzero(is_known | (roles.is_eligible & (first < 0.4 * usual_level * first[is_mark].mean())))
+    inverse, targets = np.linalg.inv(damped(rows)), roles.targets[rows]
+    solution = inverse @ targets
+    fitted = targets - damping[rows] * solution
+    known_level = max(float(np.median(fitted[is_mark[rows]])), 0.05)
+
+    peaks, rivals = [], []
+    for mark in roles.marked:
+        beside = np.flatnonzero(roles.mark_of[rows] == mark)
+        scores = fitted[beside]
+        if len(roles.marked) > 1:
+            scores = targets[beside] - np.linalg.solve(inverse[np.ix_(beside, beside)], solution[beside])
+        peaks.append(scores[targets[beside] > 0.3].max())
+        rivals.append(scores[targets[beside] < 0.02].max(initial=0))
+    rival = max(float(np.median(rivals)), float(fitted[roles.is_rival[rows]].max(initial=0)))
+    peak = float(np.median(peaks))
+    if len(roles.marked) > 1:
+        # Marks may be more alike, or less, than instances are; the usual level counts as one more mark.
+        level = (len(peaks) * max(peak, 0) + usual_level * known_level) / (len(peaks) + 1)
+        level = max(level, 0.6 * usual_level * known_level)
+    else:
+        level = usual_level * known_level
+    cut = float(np.clip((level + rival) / 2, 0.5 * level, 0.7 * level)) if roles.is_rival.any() else 0.5 * level
+    weights = np.zeros(len(gram))
+    weights[rows] = solution / cut
+    return _Fit(weights, (peak - rival) / max(known_level, 0.5))
+
+
+def _kernel(cosines: Floats) -> Floats:
+    """Nil for frames with nothing in common, so that what is unlike all that was seen scores 0."""
+    return np.asarray(np.expm1(_SHARPNESS * cosines) * np.float32(np.exp(-_SHARPNESS)))
+
+
+def _mixed(channels: Channels, mix: Mix) -> Floats:
+    return np.concatenate([channels[name] * np.float32(share**0.5) for name, share in mix.items()], axis=1)

@@ -1,0 +1,166 @@
+"""Search by pictures alone.
+
+A still has no frames around it to learn against, and does not say how long its moment lasts. The searched
+video supplies both: its own frames are the background, and its surest finds show the pace.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+import cv2
+import numpy as np
+
+from vidspot import progress
+from vidspot.detect import scenes
+from vidspot.detect.examples import Mark, Still, by_footage
+from vidspot.detect.finder import Request, Trace, score_of, views
+from vidspot.detect.pace import pace_of
+from vidspot.detect.picking import pick
+from vidspot.detect.refining import refine
+from vidspot.detect.sampling import SCAN_SECONDS, evenly, scan_frames
+from vidspot.features import LOOK, PIXELS, THUMBNAIL_SIDE, Floats, look, unit
+from vidspot.index import Footage
+from vidspot.media import Frames, Picture
+
+_NUDGES = ((1, 0, 0), (1.15, 0, 0), (0.87, 0, 0), (1, 0.05, 0), (1, -0.05, 0), (1, 0, 0.05), (1, 0, -0.05))
+"""Zoom and shifts, as shares of the picture: the next instance will not stand just where this one does."""
+_MOST_ROWS = 1000
+_BACKGROUND_FRAMES = 48
+_STILL_DAMPING, _BACKGROUND_DAMPING = 1, 10
+"""Background frames are only probably not the moment, so they count for little."""
+_NOISE = 0.03
+_USUAL_LEVEL = 0.5
+_CHANGE_LEVELS = 2
+"""A frame whose tiny picture differs by no more than this from the last one looked at is not looked at."""
+_BRIEF_GAP_SECONDS = 0.5
+
+
+@dataclass(frozen=True)
+class StillsFinder:
+    kind: ClassVar[str] = "stills"
+
+    labels: list[str]
+    looks: look.Looks
+    label_of_row: Frames
+    """-1 for a counter-example."""
+    still_of_row: Frames
+    example_pixels: list[Picture]
+
+    def search(self, footage: Footage, request: Request) -> list[Trace]:
+        return [trace for view in views(footage, request) for trace in self._search(view, request)]
+
+    def _search(self, footage: Footage, request: Request) -> list[Trace]:
+        scan, times = scan_frames(footage.timeline), footage.timeline.times_seconds
+        blocks = list(footage.sweep({LOOK: scan, PIXELS: scan}, "Searching"))
+        evidence_at = self._fitted_to(footage, scan[evenly(len(scan), 4 * _BACKGROUND_FRAMES)])
+        curves = np.concatenate([evidence_at(block) for block in blocks])
+        gaps_seconds = []
+        for label, curve in zip(self.labels, curves.T, strict=True):
+            peaks = pick(times[scan], curve, SCAN_SECONDS)
+            surest = peaks[np.argsort(-curve[peaks])[:3]]
+            surest = surest[curve[surest] >= 1]
+            pace = pace_of([Mark(footage, int(scan[peak]), label) for peak in surest]) if len(surest) else None
+            if pace is None or not (pace.is_gradual or (pace.is_lasting and not pace.is_sudden)):
+                return self._search_every_frame(footage, scan, curves)
+            gaps_seconds.append(max(4 * pace.half_life_seconds, 2 * SCAN_SECONDS))
+        found = refine(footage, scan, curves, gaps_seconds, evidence_at, self.example_pixels, request)
+        return [
+            Trace(label, scan, score_of(curve), frames, score_of(evidence), gap_seconds)
+            for label, curve, (frames, evidence), gap_seconds in zip(self.labels, curves.T, found, gaps_seconds, strict=True)
+        ]
+
+    def _search_every_frame(self, footage: Footage, scan: Frames, scan_curves: Floats) -> list[Trace]:
+        """Wherever the scene is right; elsewhere the scan stands."""
+        timeline = footage.timeline
+        likeness = np.concatenate([self._likeness(footage, part) for part in np.array_split(scan, len(scan) // 500 + 1)])
+        is_alike = scenes.trust(likeness) > 0.5
+        is_open = np.interp(np.arange(len(timeline)), scan, is_alike) > 0
+        frames, curves = [scan[~is_open[scan]]], [scan_curves[~is_open[scan]]]
+        for block in footage.sweep({PIXELS: np.flatnonzero(is_open)}, "Looking closer at"):
+            frames.append(block[_changed(footage.read(PIXELS, block))])
+            curves.append(self._fitted_to(footage, frames[-1])(frames[-1]))
+        all_frames = np.concatenate(frames)
+        order = np.argsort(all_frames)
+        all_frames, traces = all_frames[order], []
+        for label, curve in zip(self.labels, np.concatenate(curves)[order].T, strict=True):
+            peaks, scores = pick(timeline.times_seconds[all_frames], curve, _BRIEF_GAP_SECONDS), score_of(curve)
+            traces.append(Trace(label, all_frames, scores, all_frames[peaks], scores[peaks], _BRIEF_GAP_SECONDS))
+        return traces
+
+    def _likeness(self, footage: Footage, frames: Frames) -> Floats:
+        return scenes.likeness(footage.read(LOOK, frames), look.scene(self.looks[self.label_of_row >= 0]))
+
+    def _fitted_to(self, footage: Footage, background: Frames) -> Callable[[Frames], Floats]:
+        """Linear ridge regression of the stills against one another and against these frames."""
+        background_looks = footage.read(LOOK, background)
+        usual = [vectors.mean(0) for vectors in _parts(background_looks)]
+
+        def describe(looks: look.Looks) -> Floats:
+            parts = zip(_parts(looks), usual, _SHARES, strict=True)
+            return np.concatenate([unit(vectors - mean, _NOISE) * share**0.5 for vectors, mean, share in parts], axis=1)
+
+        rows = describe(np.concatenate([self.looks, background_looks[evenly(len(background), _BACKGROUND_FRAMES)]]))
+        count, copies = len(self.looks), np.bincount(self.still_of_row)[self.still_of_row]
+        is_own = self.label_of_row[:, None] == np.arange(len(self.labels))
+        targets, damping = np.zeros((len(rows), len(self.labels))), np.full(len(rows), float(_BACKGROUND_DAMPING))
+        # With several labels, what all stills share (their own scenes, say) then counts for none of them.
+        targets[:count] = is_own - (is_own.mean(0) if len(self.labels) > 1 else 0)
+        damping[:count] = _STILL_DAMPING * np.sqrt(copies)
+        inverse = np.linalg.inv(rows @ rows.T + np.diag(damping))
+        solution = inverse @ targets
+
+        left_out = np.empty((count, len(self.labels)))
+        for still in np.unique(self.still_of_row):
+            own = np.flatnonzero(self.still_of_row == still)
+            left_out[own] = targets[own] - np.linalg.solve(inverse[np.ix_(own, own)], solution[own])
+        fitted, cuts = (targets - damping[:, None] * solution)[:count], []
+        for column, own in enumerate(is_own.T):
+            level = _USUAL_LEVEL * fitted[own, column].mean()
+            if len(np.unique(self.still_of_row[own])) > 1:
+                level = max(left_out[own, column].mean(), 0.8 * level)
+            cuts.append(max(level, 0.02) / 2)
+        weights = rows.T @ (solution / cuts).astype(np.float32)
+
+        def evidence_at(frames: Frames) -> Floats:
+            trust = scenes.trust(self._likeness(footage, frames))
+            return describe(footage.read(LOOK, frames)) @ weights * trust[:, None]
+
+        return evidence_at
+
+
+_SHARES = (0.75, 0.15, 0.1)
+
+
+def _parts(looks: look.Looks) -> list[Floats]:
+    return [look.grid(looks), look.grid(looks, 3), look.scene(looks)]
+
+
+def learn_stills(stills: Sequence[Still], counters: Sequence[Mark]) -> StillsFinder:
+    labels = list(dict.fromkeys(still.label for still in stills))
+    nudges = _NUDGES[: max(_MOST_ROWS // len(stills), 1)]
+    looks, pixels = [], []
+    for start in range(0, len(stills), 8):
+        thumbnails = [still.thumbnail(THUMBNAIL_SIDE) for still in stills[start : start + 8]]
+        looks.append(LOOK.compute([_nudged(thumbnail, *nudge) for thumbnail in thumbnails for nudge in nudges]))
+        pixels.append(PIXELS.compute(thumbnails))
+        progress.report("Learning from stills", start + len(thumbnails), len(stills))
+    looks += [footage.read(LOOK, np.array([mark.frame for mark in group])) for footage, group in by_footage(counters)]
+    label_of_still = np.array([labels.index(still.label) for still in stills] + [-1] * len(counters))
+    still_of_row = np.repeat(np.arange(len(label_of_still)), [len(nudges)] * len(stills) + [1] * len(counters))
+    example_pixels = [np.concatenate(pixels)[label_of_still[: len(stills)] == number] for number in range(len(labels))]
+    return StillsFinder(labels, np.concatenate(looks), label_of_still[still_of_row], still_of_row, example_pixels)
+
+
+def _nudged(thumbnail: Picture, zoom: float, right: float, down: float) -> Picture:
+    side = len(thumbnail)
+    matrix = np.array([[zoom, 0, side * ((1 - zoom) / 2 + right)], [0, zoom, side * ((1 - zoom) / 2 + down)]], float)
+    return np.asarray(cv2.warpAffine(thumbnail, matrix, (side, side), borderMode=cv2.BORDER_REPLICATE), np.uint8)
+
+
+def _changed(pixels: Picture) -> list[int]:
+    levels, chosen = pixels.astype(np.int16), [0]
+    for number, picture in enumerate(levels):
+        if np.abs(picture - levels[chosen[-1]]).max() > _CHANGE_LEVELS:
+            chosen.append(number)
+    return chosen

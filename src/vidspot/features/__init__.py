@@ -1,0 +1,8 @@
+"""Pictures to arrays."""
+
+from vidspot.features.feature import THUMBNAIL_SIDE, Feature, Floats, unit
+from vidspot.features.look import LOOK
+from vidspot.features.motion import motion_feature
+from vidspot.features.pixels import PIXELS
+
+__all__ = ["LOOK", "PIXELS", "THUMBNAIL_SIDE", "Feature", "Floats", "motion_feature", "unit"]

@@ -1,0 +1,44 @@
+"""Writing files so that a reader sees the old one or the whole new one, and never loses an input."""
+
+import os
+import uuid
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from vidspot.errors import InputError
+
+PathLike = str | os.PathLike[str]
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Give a temporary path to write to, which takes the place of `path` if the block ends well."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    # The suffix stays, because image and video writers choose their format by it.
+    partial = path.with_name(f".{uuid.uuid4().hex}.partial{path.suffix}")
+    try:
+        yield partial
+        with partial.open("rb+") as file:
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    with replacing(path) as partial:
+        partial.write_bytes(content)
+
+
+def check_output(output: Path, inputs: Iterable[Path]) -> None:
+    """Refuse an output file that cannot be written, or that is one of the inputs under any name."""
+    if output.is_dir():
+        raise InputError(f"{output}: is a folder; name a file to write")
+    if output.exists() and not output.is_file():
+        raise InputError(f"{output}: is not an ordinary file; name a file to write")
+    if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
+        raise InputError(f"{output}: is also an input, and would be overwritten; choose another name")
+    folder = next(parent for parent in output.absolute().parents if parent.exists())
+    if not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise InputError(f"{output}: cannot be written, because {folder} is not a writable folder")

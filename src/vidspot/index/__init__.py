@@ -1,0 +1,7 @@
+"""Features on disk, computed when first asked for."""
+
+from vidspot.index.cache import CacheUsage, cache_usage, clear_cache
+from vidspot.index.footage import Footage
+from vidspot.index.timelines import open_video
+
+__all__ = ["CacheUsage", "Footage", "cache_usage", "clear_cache", "open_video"]

@@ -1,0 +1,114 @@
+"""A video as the detectors see it: features of any frames, from the index or computed on the way."""
+
+import functools
+import itertools
+from collections import OrderedDict
+from collections.abc import Iterator, Mapping
+from contextlib import closing
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
+
+from vidspot import progress
+from vidspot.features import Feature
+from vidspot.index.cache import index_folder
+from vidspot.index.shelf import Shelf
+from vidspot.index.timelines import keep_timeline
+from vidspot.media import WHOLE_PICTURE, Crop, Frames, Picture, Video
+
+_BLOCK_FRAMES, _BLOCK_SECONDS = 400, 60
+"""A block is saved as one shard, so it is also the most that a killed process loses."""
+_RECENT_THUMBNAILS = 1000
+"""Over two blocks, so that a closer look at something just passed needs no second decode."""
+
+
+class Footage:
+    def __init__(self, video: Video, crop: Crop = WHOLE_PICTURE, *, is_mirrored: bool = False) -> None:
+        self.video, self.timeline = video, video.timeline
+        self._crop, self._is_mirrored = crop, is_mirrored
+        self._shelves: dict[str, Shelf] = {}
+        self._recent: OrderedDict[tuple[int, int], Picture] = OrderedDict()
+
+    def mirrored(self) -> "Footage":
+        return Footage(self.video, self._crop, is_mirrored=not self._is_mirrored)
+
+    def release(self) -> None:
+        """Let go of the file and all that is held in memory. Later reads still work."""
+        self.video.close()
+        self._recent.clear()
+        self._shelves.clear()
+
+    def read(self, feature: Feature, frames: Frames) -> NDArray[Any]:
+        """The feature at each of `frames`, which may come in any order but may not be empty."""
+        distinct, places = np.unique(frames, return_inverse=True)
+        while (values := self._shelf(feature).read(distinct)) is None:
+            self.prepare({feature: distinct})
+        return values[places]
+
+    def prepare(self, wanted: Mapping[Feature, Frames], task: str = "") -> None:
+        for _ in self.sweep(wanted, task):
+            pass
+
+    def sweep(self, wanted: Mapping[Feature, Frames], task: str = "") -> Iterator[Frames]:
+        """Put these features in the index with one pass over the video, yielding each block of frames when done.
+
+        Decoding runs on ahead while features are computed and while the caller works on a block.
+        """
+        wanted = {feature: np.unique(frames) for feature, frames in wanted.items()}
+        [side] = {feature.side for feature in wanted}
+        missing = {feature: self._shelf(feature).missing(frames) for feature, frames in wanted.items()}
+        needed = functools.reduce(np.union1d, (_sources(feature, frames) for feature, frames in missing.items()))
+        # Held here, since they may leave the recent ones before their turn comes.
+        held = {number: picture for (size, number), picture in self._recent.items() if size == side}
+        to_decode = np.setdiff1d(needed, np.array(list(held), np.int64))
+        all_frames, done = functools.reduce(np.union1d, wanted.values()), 0
+        with closing(self.video.thumbnails(to_decode, side, self._crop)) as thumbnails:
+            for block in self._blocks(all_frames):
+                count, done = int(np.searchsorted(to_decode, block[-1], side="right")), done + len(block)
+                for number, picture in itertools.islice(thumbnails, count):
+                    held[number] = self._recent[side, number] = picture
+                to_decode = to_decode[count:]
+                for feature, frames in missing.items():
+                    self._compute(feature, frames[(frames >= block[0]) & (frames <= block[-1])], held)
+                oldest = block[-1] - max(feature.lag_frames for feature in wanted)
+                held = {number: picture for number, picture in held.items() if number > oldest}
+                while len(self._recent) > _RECENT_THUMBNAILS:
+                    self._recent.popitem(last=False)
+                if task:
+                    progress.report(f"{task} {self.video.path.name}", done, len(all_frames))
+                yield block
+        if self.video.timeline.damage != self.timeline.damage:
+            # Decoding met damage that the packets did not show; later runs, which decode nothing, must tell of it too.
+            self.timeline = self.video.timeline
+            keep_timeline(self.video)
+
+    def _compute(self, feature: Feature, frames: Frames, held: Mapping[int, Picture]) -> None:
+        def thumbnail(number: int) -> Picture:
+            return np.ascontiguousarray(held[number][:, ::-1]) if self._is_mirrored else held[number]
+
+        if len(frames):
+            lag = feature.lag_frames
+            inputs = [np.stack([thumbnail(max(n - lag, 0)), thumbnail(n)]) if lag else thumbnail(n) for n in frames.tolist()]
+            # Every core is busy already, and idle BLAS threads spin.
+            with threadpool_limits(1, "blas"):
+                self._shelf(feature).add(frames, feature.compute(inputs))
+
+    def _blocks(self, frames: Frames) -> Iterator[Frames]:
+        """Evenly sized, and decided by the frames alone, so the same whatever the index holds."""
+        periods = self.timeline.times_seconds[frames] // _BLOCK_SECONDS
+        for period in np.split(frames, np.flatnonzero(np.diff(periods)) + 1) if len(frames) else ():
+            yield from np.array_split(period, -(-len(period) // _BLOCK_FRAMES))
+
+    def _shelf(self, feature: Feature) -> Shelf:
+        if feature.key not in self._shelves:
+            view = "" if self._crop == WHOLE_PICTURE else "".join(f"_{edge:.6f}" for edge in self._crop)
+            name = f"{feature.key}{view}{'_mirrored' if self._is_mirrored else ''}"
+            self._shelves[feature.key] = Shelf(index_folder() / "features" / self.timeline.digest / name)
+        return self._shelves[feature.key]
+
+
+def _sources(feature: Feature, frames: Frames) -> Frames:
+    """The frames whose pictures the feature needs."""
+    return np.union1d(frames, np.maximum(frames - feature.lag_frames, 0))

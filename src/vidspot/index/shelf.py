@@ -1,0 +1,65 @@
+"""One feature of one video on disk, as shards that are only ever added.
+
+Nothing is rewritten, so there is nothing to lock: two processes at worst compute the same frames twice.
+"""
+
+import functools
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import xxhash
+from numpy.typing import NDArray
+
+from vidspot.index.cache import load_arrays, save_arrays
+from vidspot.media import Frames
+
+_SHARDS_IN_MEMORY = 16
+
+
+class Shelf:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._frames_of_shard: dict[Path, Frames] = {}
+        self._values_of = functools.lru_cache(_SHARDS_IN_MEMORY)(lambda path: load_arrays(path, "values"))
+        for path in sorted(folder.glob("[0-9]*.npz")):
+            if stored := load_arrays(path, "frames"):
+                self._frames_of_shard[path] = stored[0]
+
+    def missing(self, frames: Frames) -> Frames:
+        """Those of `frames` (which must rise) that are not here."""
+        is_missing = np.ones(len(frames), bool)
+        for _, places, _ in self._overlaps(frames):
+            is_missing[places] = False
+        return frames[is_missing]
+
+    def add(self, frames: Frames, values: NDArray[Any]) -> None:
+        path = self._folder / f"{frames[0]}-{xxhash.xxh3_64_hexdigest(frames.tobytes())}.npz"
+        save_arrays(path, {"frames": frames, "values": values})
+        self._frames_of_shard[path] = frames
+
+    def read(self, frames: Frames) -> NDArray[Any] | None:
+        """None if any is missing, as when a shard was damaged or removed since it was listed."""
+        result, is_read = None, np.zeros(len(frames), bool)
+        for path, places, rows in self._overlaps(frames):
+            if not (stored := self._values_of(path)):
+                del self._frames_of_shard[path]
+                self._values_of.cache_clear()
+                continue
+            if result is None:
+                result = np.empty((len(frames), *stored[0].shape[1:]), stored[0].dtype)
+            result[places], is_read[places] = stored[0][rows], True
+        return result if is_read.all() else None
+
+    def _overlaps(self, frames: Frames) -> list[tuple[Path, Frames, Frames]]:
+        """Each shard that holds some of `frames`, with their places in `frames` and in the shard."""
+        if not len(frames):
+            return []
+        overlaps, first, last = [], int(frames[0]), int(frames[-1])
+        for path, held in self._frames_of_shard.items():
+            if held[0] <= last and held[-1] >= first:
+                places = np.minimum(np.searchsorted(frames, held), len(frames) - 1)
+                rows = np.flatnonzero(frames[places] == held)
+                if len(rows):
+                    overlaps.append((path, places[rows], rows))
+        return overlaps

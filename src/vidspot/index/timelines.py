@@ -1,0 +1,43 @@
+"""Timelines kept between runs, since making one reads the whole file."""
+
+import json
+from dataclasses import fields
+from pathlib import Path
+
+import xxhash
+
+from vidspot.errors import UnreadableVideo
+from vidspot.index.cache import index_folder, load_arrays, save_arrays
+from vidspot.media import DECODER_VERSION, Stretch, Timeline, Video
+
+_ARRAYS = ("times_seconds", "packet_of_frame", "packets")
+
+
+def open_video(path: Path) -> Video:
+    """A file that was moved or touched in any way is read again; its features are then found by its content."""
+    place = _place_of(path)
+    if stored := load_arrays(place, "facts", *_ARRAYS):
+        facts = json.loads(stored[0].item()) | dict(zip(_ARRAYS, stored[1:], strict=True))
+        facts["orientation"] = tuple(facts["orientation"])
+        facts["damage"] = tuple(Stretch(*stretch) for stretch in facts["damage"])
+        return Video(path, Timeline(**facts))
+    video = Video(path)
+    if _place_of(path) == place:  # Otherwise it is still being written.
+        keep_timeline(video)
+    return video
+
+
+def keep_timeline(video: Video) -> None:
+    facts = {field.name: getattr(video.timeline, field.name) for field in fields(Timeline)}
+    arrays = {name: facts.pop(name) for name in _ARRAYS}
+    save_arrays(_place_of(video.path), arrays | {"facts": json.dumps(facts)})
+
+
+def _place_of(path: Path) -> Path:
+    try:
+        status = path.stat()
+    except OSError as error:
+        raise UnreadableVideo(f"{path}: {(error.strerror or 'cannot be opened').lower()}") from None
+    # The change time catches an edit that puts the modification time back. Another FFmpeg may split packets otherwise.
+    identity = path.resolve(), status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns, DECODER_VERSION
+    return index_folder() / "timelines" / f"{xxhash.xxh3_128_hexdigest(ascii(identity).encode())}.npz"

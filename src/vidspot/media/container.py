@@ -1,0 +1,58 @@
+"""Open one local video file, and nothing that it points to."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import av
+from av.container import InputContainer
+from av.stream import Disposition
+
+from vidspot.errors import UnreadableVideo
+
+DECODER_VERSION = av.__version__
+
+# FFmpeg goes by content, so a playlist named .mp4 would open the files and URLs that it lists. These formats list none.
+_SELF_CONTAINED_FORMATS = (
+    "mov,matroska,avi,mpegts,mpeg,mpegvideo,flv,asf,ogg,mxf,dv,rm,wtv,nut,dhav,"
+    "h264,hevc,m4v,ivf,obu,vc1,mjpeg,yuv4mpegpipe,gif,apng"
+)
+_ERRORS_IN_A_ROW = 100
+
+
+def open_video(path: Path) -> tuple[InputContainer, av.VideoStream]:
+    """The container and its first track of moving pictures."""
+    if not path.is_file():
+        raise UnreadableVideo(f"{path}: {'is not a file' if path.exists() else 'no such file'}")
+    options = {"protocol_whitelist": "file", "format_whitelist": _SELF_CONTAINED_FORMATS}
+    try:
+        container = av.open(f"file:{path.absolute()}", container_options=options, metadata_errors="replace")
+    except PermissionError:
+        raise UnreadableVideo(f"{path}: permission denied") from None
+    except av.FFmpegError:
+        raise UnreadableVideo(f"{path}: is not a video, or its header is damaged") from None
+    for stream in container.streams.video:
+        is_cover = stream.disposition & (Disposition.attached_pic | Disposition.timed_thumbnails)
+        is_empty = container.format.name.startswith("mov") and not len(stream.index_entries)
+        if stream.codec_context and not is_cover and not is_empty:
+            return container, stream
+    container.close()
+    raise UnreadableVideo(f"{path}: has no video track that can be decoded")
+
+
+def packets(container: InputContainer, *streams: av.stream.Stream) -> Iterator["av.Packet[av.stream.Stream]"]:
+    """Packets from where the container stands, going on past damage for as long as the demuxer can."""
+    errors = 0
+    while errors < _ERRORS_IN_A_ROW:
+        try:
+            for packet in container.demux(*streams):
+                if packet.size:
+                    errors = 0
+                    yield packet
+            return
+        except (av.FFmpegError, IndexError):  # IndexError: damage in a transport stream can look like a new track.
+            errors += 1
+
+
+def has_loose_clock(container: InputContainer) -> bool:
+    """Whether stamps may jump or be absent, so that only byte positions say where a packet is."""
+    return bool(container.format.flags & (av.format.Flags.ts_discont.value | av.format.Flags.no_timestamps.value))

@@ -1,0 +1,82 @@
+"""One pass over a file's packets, without decoding: their table, a hash of them, and signs of damage."""
+
+import os
+from array import array
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import av
+import numpy as np
+import xxhash
+from av.container import InputContainer
+from numpy.typing import NDArray
+
+from vidspot import progress
+from vidspot.media.container import packets
+from vidspot.media.timeline import NO_STAMP, PACKET
+
+_SKIPPED_BYTES = 256
+"""More than Matroska puts between two packets, unless the demuxer skipped damage there."""
+
+
+@dataclass(frozen=True)
+class Demuxed:
+    table: NDArray[Any]
+    is_hidden: NDArray[np.bool_]
+    """Decoded for others' sake but not shown, as an edit list says."""
+    is_broken: NDArray[np.bool_]
+    follows_hole: NDArray[np.bool_]
+    last_duration_ticks: int
+    end_seconds: float
+    """Where the longest track ends, on the file's own clock."""
+    digest: str
+
+
+def demux(path: Path, container: InputContainer, stream: av.VideoStream) -> Demuxed:
+    # Flat arrays, since ten hours are a million packets.
+    values, digest, file_bytes = array("q"), xxhash.xxh3_128(), os.path.getsize(path)  # noqa: PTH202
+    length_bytes = _nal_length_bytes(stream)
+    counts_bytes = container.format.name.startswith("matroska")
+    ends_ticks: dict[int, int] = {}
+    read_to, hole, duration_ticks = 0, False, 0
+    digest.update(stream.codec_context.extradata or b"")
+    for count, packet in enumerate(packets(container)):
+        pts, dts, position, size = packet.pts, packet.dts, packet.pos, packet.size
+        content = memoryview(packet)
+        digest.update(content)
+        if pts is not None:
+            ends_ticks[packet.stream_index] = max(ends_ticks.get(packet.stream_index, pts), pts + (packet.duration or 0))
+        if position is not None:
+            hole |= counts_bytes and read_to > 0 and position - read_to > _SKIPPED_BYTES
+            read_to = max(read_to, position + size)
+        if count % 1024 == 1023:
+            progress.report(f"Reading {path.name}", read_to, file_bytes)
+        if packet.stream_index != stream.index:
+            continue
+        if length_bytes:
+            malformed = not 0 < int.from_bytes(content[:length_bytes]) <= size - length_bytes
+        else:
+            malformed = content[:8] == bytes(8) and stream.codec_context.name != "rawvideo"
+        values.extend((NO_STAMP if pts is None else pts, NO_STAMP if dts is None else dts))
+        values.extend((-1 if position is None else position, size, packet.is_keyframe, packet.is_discard))
+        values.extend((packet.is_corrupt or malformed, hole))
+        hole, duration_ticks = False, packet.duration or 0
+    progress.report(f"Reading {path.name}", file_bytes, file_bytes)
+
+    pts_ticks, dts_ticks, positions, sizes, is_key, is_hidden, is_broken, follows_hole = np.array(values).reshape(-1, 8).T
+    table = np.empty(len(sizes), PACKET)
+    table["pts"], table["dts"], table["position"], table["size"] = pts_ticks, dts_ticks, positions, sizes
+    table["is_entry"] = (is_key == 1) & (positions >= 0) & (is_broken == 0)
+    table["is_entry"][:1] = True
+    end_seconds = max((float(end * (container.streams[n].time_base or 0)) for n, end in ends_ticks.items()), default=0)
+    return Demuxed(
+        table, is_hidden == 1, is_broken == 1, follows_hole == 1, duration_ticks, end_seconds, digest.hexdigest()
+    )
+
+
+def _nal_length_bytes(stream: av.VideoStream) -> int:
+    """In MP4 and Matroska, H.264 and HEVC packets start with a length, which damage nearly always spoils."""
+    header = stream.codec_context.extradata or b""
+    place = {"h264": 4, "hevc": 21}.get(stream.codec_context.name)
+    return (header[place] & 3) + 1 if place and len(header) > place and header[0] == 1 else 0

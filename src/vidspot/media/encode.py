@@ -1,0 +1,22 @@
+"""Write pictures as a video."""
+
+from collections.abc import Iterable
+from fractions import Fraction
+from pathlib import Path
+
+import av
+
+from vidspot.files import replacing
+from vidspot.media.picture import Picture
+
+
+def write_video(path: Path, pictures: Iterable[Picture], frames_per_second: int | Fraction) -> None:
+    """H.264 with an I-frame a second, as cameras write it."""
+    options = {"crf": "20", "preset": "veryfast", "g": str(round(frames_per_second))}
+    with replacing(path) as partial, av.open(f"file:{partial.absolute()}", "w") as container:
+        stream = container.add_stream("libx264", frames_per_second, options)
+        for number, picture in enumerate(pictures):
+            if number == 0:
+                stream.height, stream.width = picture.shape[:2]
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(picture, format="rgb24")))
+        container.mux(stream.encode())

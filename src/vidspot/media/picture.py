@@ -1,0 +1,100 @@
+"""Turn a decoded frame into the picture that a player shows, at full size or shrunk."""
+
+from typing import NamedTuple
+
+import av
+import cv2
+import numpy as np
+from av.video.reformatter import Colorspace, Interpolation, VideoReformatter
+from numpy.typing import NDArray
+
+from vidspot.media.timeline import Timeline
+from vidspot.media.tone import HLG, PQ, tone_mapped
+
+Picture = NDArray[np.uint8]
+"""RGB, as (height, width, 3)."""
+
+_UNSPECIFIED_COLOURS = 2
+_TALLEST_STANDARD_DEFINITION = 576
+_FINE_SCALING = Interpolation.BICUBIC | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
+
+
+class Crop(NamedTuple):
+    """A part of the displayed picture, in shares of its size, so that it suits footage of any size."""
+
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    def of(self, picture: Picture) -> Picture:
+        height, width = picture.shape[:2]
+        left, top = min(round(self.left * width), width - 1), min(round(self.top * height), height - 1)
+        return picture[top : max(round(self.bottom * height), top + 1), left : max(round(self.right * width), left + 1)]
+
+
+WHOLE_PICTURE = Crop(0, 0, 1, 1)
+
+
+def orientation_of(frame: av.VideoFrame) -> tuple[bool, bool, bool]:
+    """`Timeline.orientation`, from the frame's display matrix. A tilt goes to the nearest quarter turn."""
+    matrix = frame.side_data.get("DISPLAYMATRIX")
+    if matrix is None:
+        return False, False, False
+    a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist()
+    return (True, b < 0, c < 0) if abs(b) > abs(a) else (False, d < 0, a < 0)
+
+
+def shrink(picture: Picture, side: int, crop: Crop = WHOLE_PICTURE) -> Picture:
+    """A square thumbnail of a still, as `Renderer.thumbnail` makes of a frame."""
+    part = crop.of(picture)
+    if part.shape[:2] == (side, side):
+        return np.ascontiguousarray(part)
+    method = cv2.INTER_AREA if min(part.shape[:2]) >= side else cv2.INTER_LINEAR
+    return np.asarray(cv2.resize(part, (side, side), interpolation=method), np.uint8)
+
+
+class Renderer:
+    """Keeps its scaler from one frame to the next, so each thread needs its own."""
+
+    def __init__(self, timeline: Timeline) -> None:
+        self._timeline = timeline
+        self._scaler = VideoReformatter()
+
+    def full_size(self, frame: av.VideoFrame) -> Picture:
+        frame = _deinterlaced(frame) if frame.interlaced_frame else frame
+        return np.ascontiguousarray(self._render(frame, self._timeline.width, self._timeline.height, _FINE_SCALING))
+
+    def thumbnail(self, frame: av.VideoFrame, side: int, crop: Crop) -> Picture:
+        # Scale the whole frame so that the crop comes out at the thumbnail's size; never enlarge what is cut away.
+        width = min(round(side / (crop.right - crop.left)), max(self._timeline.width, side))
+        height = min(round(side / (crop.bottom - crop.top)), max(self._timeline.height, side))
+        return shrink(self._render(frame, width, height, Interpolation.AREA), side, crop)
+
+    def _render(self, frame: av.VideoFrame, width: int, height: int, scaling: Interpolation) -> Picture:
+        transpose, flip_rows, flip_columns = self._timeline.orientation
+        is_hdr = frame.color_trc in (PQ, HLG)
+        # Players take high-definition video that does not name its colours for BT.709.
+        is_unnamed_hd = frame.colorspace == _UNSPECIFIED_COLOURS and frame.height > _TALLEST_STANDARD_DEFINITION
+        picture = self._scaler.reformat(
+            frame,
+            *((height, width) if transpose else (width, height)),
+            format="rgb48le" if is_hdr else "rgb24",
+            src_colorspace=Colorspace.ITU709 if is_unnamed_hd else None,
+            interpolation=scaling,
+            threads=1,
+        ).to_ndarray()
+        shown = tone_mapped(picture.astype(np.uint16), frame.color_trc) if is_hdr else np.asarray(picture, np.uint8)
+        shown = shown.swapaxes(0, 1) if transpose else shown
+        return shown[:: -1 if flip_rows else 1, :: -1 if flip_columns else 1]
+
+
+def _deinterlaced(frame: av.VideoFrame) -> av.VideoFrame:
+    """Rebuild the frame from its first field alone, so the result does not depend on how the frame was reached."""
+    graph = av.filter.Graph()
+    size = f"video_size={frame.width}x{frame.height}:pix_fmt={frame.format.name}:time_base=1/1"
+    source = graph.add("buffer", f"{size}:colorspace={frame.colorspace}:range={frame.color_range}")
+    graph.link_nodes(source, graph.add("estdif", "mode=frame"), graph.add("buffersink")).configure()
+    graph.vpush(frame)
+    graph.vpush(None)
+    return graph.vpull()

@@ -1,0 +1,182 @@
+"""Work out a file's timeline from its packets, decoding only where they leave doubt."""
+
+from contextlib import closing
+from datetime import datetime
+from pathlib import Path
+
+import av
+import numpy as np
+import xxhash
+from av.container import InputContainer
+from numpy.typing import NDArray
+
+from vidspot import progress
+from vidspot.errors import UnreadableVideo
+from vidspot.media.container import has_loose_clock, open_video
+from vidspot.media.decoder import Decoder
+from vidspot.media.demux import Demuxed, demux
+from vidspot.media.picture import orientation_of
+from vidspot.media.timeline import NO_STAMP, Frames, Stretch, Timeline
+
+_REORDER_PACKETS = 16
+"""No codec holds a picture back for longer."""
+_CLOCK_JUMP_SECONDS = 10
+"""In a transport stream, FFmpeg too takes a larger step for a break in the clock."""
+_FORMATS_WITH_DISPLAY_STAMPS = ("mov", "matroska", "mpegts", "flv", "mxf", "nut")
+
+
+def survey(path: Path) -> Timeline:
+    container, stream = open_video(path)
+    with container:
+        demuxed = demux(path, container, stream)
+        if not len(demuxed.table):
+            raise UnreadableVideo(f"{path}: holds no frames")
+        stamps_seconds = _stamps_seconds(demuxed, container, stream)
+        # AVI and raw streams store decoding order alone; where pictures are reordered, only a decoder knows how.
+        order_is_unknown = (
+            stream.codec_context.has_b_frames
+            and not container.format.name.startswith(_FORMATS_WITH_DISPLAY_STAMPS)
+            and (has_loose_clock(container) or container.format.name == "avi" or all(np.diff(stamps_seconds) >= 0))
+            and (container.format.name != "mpeg" or NO_STAMP in demuxed.table["pts"])
+        )
+        shown, first_picture = _shown_packets(path, demuxed, stamps_seconds, order_is_unknown)
+        times_seconds = np.sort(stamps_seconds[shown])
+        usual_seconds = float(np.median(np.diff(times_seconds))) if len(shown) > 1 else 0
+        last_seconds = float(demuxed.last_duration_ticks * (stream.time_base or 0))
+        duration_seconds = times_seconds[-1] + (max(last_seconds, usual_seconds) or 1 / 25)
+
+        width, height = round(first_picture.width * (stream.sample_aspect_ratio or 1)), first_picture.height
+        orientation = orientation_of(first_picture)
+        if orientation[0]:
+            width, height = height, width
+        damage = _damage(demuxed, stamps_seconds, shown, usual_seconds)
+        if (promised := _promised_seconds(demuxed, container, stream)) > duration_seconds:
+            damage.append(Stretch(float(duration_seconds), promised))
+        colours = first_picture.colorspace, first_picture.color_range, first_picture.color_trc
+        digest = xxhash.xxh3_128(repr((demuxed.digest, width, height, orientation, colours)).encode())
+        digest.update(times_seconds.tobytes() + shown.tobytes())
+        return Timeline(
+            times_seconds=times_seconds,
+            packet_of_frame=shown,
+            packets=demuxed.table,
+            duration_seconds=float(duration_seconds),
+            width=width,
+            height=height,
+            orientation=orientation,
+            codec=stream.codec_context.codec.canonical_name,
+            recorded_at=_recorded_at(container.metadata),
+            damage=joined(damage),
+            digest=digest.hexdigest(),
+        )
+
+
+def joined(stretches: list[Stretch]) -> tuple[Stretch, ...]:
+    """In order, with those under a second apart made one."""
+    result: list[Stretch] = []
+    for stretch in sorted(stretches):
+        if result and stretch.start_seconds < result[-1].end_seconds + 1:
+            result[-1] = Stretch(result[-1].start_seconds, max(result[-1].end_seconds, stretch.end_seconds))
+        else:
+            result.append(stretch)
+    return tuple(result)
+
+
+def _stamps_seconds(demuxed: Demuxed, container: InputContainer, stream: av.VideoStream) -> NDArray[np.float64]:
+    """Each packet's time on a player's clock."""
+    # FFmpeg makes up an AVI's display stamps, a frame late.
+    ticks = demuxed.table["dts" if container.format.name == "avi" else "pts"]
+    known, numbers = np.flatnonzero(ticks != NO_STAMP), np.arange(len(ticks))
+    step_seconds = 1 / float(stream.guessed_rate or stream.average_rate or 25)
+    if not len(known):
+        return numbers * step_seconds
+    seconds = ticks[known] * float(stream.time_base or 0) - (container.start_time or 0) / av.time_base
+    if has_loose_clock(container):
+        steps = np.diff(seconds)
+        # Reordering steps back by a few frames; recordings that were joined step back by more, at an I-frame.
+        restarts = demuxed.table["is_entry"][known[1:]] & (steps <= 0)
+        for place in np.flatnonzero(restarts | (np.abs(steps) > _CLOCK_JUMP_SECONDS)) + 1:
+            resumes = seconds[max(place - _REORDER_PACKETS, 0) : place].max() + step_seconds
+            seconds[place:] += resumes - seconds[place : place + _REORDER_PACKETS].min()
+    before = np.maximum(np.searchsorted(known, numbers, side="right") - 1, 0)
+    return np.asarray(seconds[before] + (numbers - known[before]) * step_seconds)
+
+
+def _shown_packets(
+    path: Path, demuxed: Demuxed, stamps_seconds: NDArray[np.float64], order_is_unknown: bool
+) -> tuple[Frames, av.VideoFrame]:
+    """The packets that give a picture, in display order, and the first picture."""
+    table, is_shown = demuxed.table, ~demuxed.is_hidden
+    entries = np.flatnonzero(table["is_entry"])
+
+    def next_entry(packet: int) -> int:
+        return int(np.append(entries, len(table))[np.searchsorted(entries, packet, side="right")])
+
+    with closing(Decoder(path, table)) as decoder:
+        # A recording may start in the middle of a GOP, so its first packets may give nothing.
+        first_picture, head, stop = None, [], int(np.argmax(is_shown))
+        while first_picture is None and stop < len(table):
+            stop = min((next_entry(2 * stop) if stop > np.argmax(is_shown) else stop) + _REORDER_PACKETS, len(table))
+            for packet, picture in decoder.run(0, stop):
+                first_picture = first_picture or picture
+                head.append(packet)
+        if first_picture is None:
+            raise UnreadableVideo(f"{path}: none of its frames can be decoded")
+        is_shown[:stop] &= stamps_seconds[:stop] >= stamps_seconds[head].min()
+        expected = np.flatnonzero(is_shown[:stop])
+        # They disagree when stamps are wrong, or when each field of an interlaced frame is a packet.
+        if not order_is_unknown and head == expected[np.argsort(stamps_seconds[expected], kind="stable")].tolist():
+            checked_to = 0
+            for suspect in np.flatnonzero(demuxed.is_broken | demuxed.follows_hole).tolist():
+                if suspect >= checked_to - _REORDER_PACKETS:
+                    start = int(entries[max(np.searchsorted(entries, suspect) - 2, 0)])
+                    checked_to = min(next_entry(suspect) + _REORDER_PACKETS, len(table))
+                    decoded = [packet for packet, _ in decoder.run(start, checked_to)]
+                    is_shown[suspect:checked_to] &= np.isin(np.arange(suspect, checked_to), decoded)
+                    if checked_to == len(table):
+                        break
+            shown = np.flatnonzero(is_shown)
+            return shown[np.argsort(stamps_seconds[shown], kind="stable")], first_picture
+
+    order = []
+    with closing(Decoder(path, table, threaded=True)) as decoder:
+        for packet, _ in decoder.run(0, len(table)):
+            order.append(packet)
+            progress.report(f"Counting the frames of {path.name}", packet, len(table))
+    progress.report(f"Counting the frames of {path.name}", len(table), len(table))
+    return np.array(list(dict.fromkeys(order or head))), first_picture
+
+
+def _damage(demuxed: Demuxed, stamps_seconds: NDArray[np.float64], shown: Frames, step_seconds: float) -> list[Stretch]:
+    """Broken packets, and the time that is missing where the demuxer lost its way."""
+    damage = [Stretch(seconds, seconds + step_seconds) for seconds in stamps_seconds[demuxed.is_broken].tolist()]
+    for suspect in np.flatnonzero(demuxed.is_broken | demuxed.follows_hole):
+        near = stamps_seconds[max(suspect - _REORDER_PACKETS, 0) : suspect + _REORDER_PACKETS]
+        times = np.sort(stamps_seconds[shown])
+        times = times[max(np.searchsorted(times, near.min()) - 1, 0) : np.searchsorted(times, near.max()) + 1]
+        for gap in np.flatnonzero(np.diff(times) > 1.5 * step_seconds):
+            damage.append(Stretch(float(times[gap] + step_seconds), float(times[gap + 1])))
+    return damage
+
+
+def _promised_seconds(demuxed: Demuxed, container: InputContainer, stream: av.VideoStream) -> float:
+    """The length that the header gives, if the file ends well before it; otherwise 0."""
+    if container.format.name == "avi":
+        # FFmpeg scales an AVI's duration to the bytes that are there, but keeps its count of frames.
+        promised_seconds = float(stream.frames * (stream.time_base or 0))
+    else:
+        promised_seconds = (container.duration or 0) / av.time_base
+    lacks_packets = container.format.name.startswith("mov") and len(stream.index_entries) > len(demuxed.table)
+    ends_early = not has_loose_clock(container) and promised_seconds > demuxed.end_seconds + 1
+    return promised_seconds if lacks_packets or (ends_early and not container.format.name.startswith("mov")) else 0
+
+
+def _recorded_at(metadata: dict[str, str]) -> str | None:
+    # Apple's tag keeps the local time zone; the standard one is in UTC.
+    for tag in ("com.apple.quicktime.creationdate", "creation_time"):
+        try:
+            start = datetime.fromisoformat(metadata.get(tag, ""))
+        except ValueError:
+            continue
+        if 1980 < start.year < 9000:  # A camera whose clock was never set says 1904, 1970 or 1980.
+            return start.isoformat()
+    return None

@@ -1,0 +1,85 @@
+"""What a video holds: each frame's time, the packet that it comes from, and how it is displayed."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+ROUNDING_SECONDS = 0.001 + 1e-9
+"""Other tools round times to the millisecond, so a time this far before a frame names that frame."""
+
+NO_STAMP = np.iinfo(np.int64).min
+PACKET = np.dtype([("pts", "i8"), ("dts", "i8"), ("position", "i8"), ("size", "i4"), ("is_entry", "?")])
+"""One row for each packet, in decoding order. Decoding can start at an entry: an I-frame that can be sought."""
+
+Frames = NDArray[np.int64]
+
+
+class Stretch(NamedTuple):
+    start_seconds: float
+    end_seconds: float
+
+
+@dataclass(frozen=True, eq=False)
+class Timeline:
+    times_seconds: NDArray[np.float64]
+    """When each frame appears, on a player's clock."""
+    packet_of_frame: Frames
+    packets: NDArray[Any]
+    duration_seconds: float
+    width: int
+    height: int
+    """As displayed: upright, with square pixels."""
+    orientation: tuple[bool, bool, bool]
+    """What turns a decoded picture upright, in order: transpose, flip top to bottom, flip left to right."""
+    codec: str
+    recorded_at: str | None
+    damage: tuple[Stretch, ...]
+    digest: str
+    """A hash of all that decides the pictures and sound. It ignores the file's name and dates."""
+
+    def __len__(self) -> int:
+        return len(self.times_seconds)
+
+    @cached_property
+    def frame_seconds(self) -> float:
+        """How long a typical frame is shown."""
+        steps = np.diff(self.times_seconds, append=self.duration_seconds)
+        usual = np.median(steps)
+        # The mean of the usual steps undoes the rounding of stamps: 33, 33, 34 ms is 30 frames/s.
+        near = steps[np.abs(steps - usual) <= 0.5 * usual]
+        return max(float(near.mean() if len(near) else usual), 1e-4)
+
+    @cached_property
+    def entries(self) -> Frames:
+        return np.flatnonzero(self.packets["is_entry"])
+
+    @cached_property
+    def frame_of_packet(self) -> Frames:
+        """-1 for a packet that shows nothing."""
+        frames = np.full(len(self.packets), -1)
+        frames[self.packet_of_frame] = np.arange(len(self))
+        return frames
+
+    @cached_property
+    def i_frames(self) -> Frames:
+        """The frames that decode on their own."""
+        frames = self.frame_of_packet[self.entries]
+        return np.sort(frames[frames >= 0])
+
+    def frames_at(self, seconds: ArrayLike) -> Frames:
+        """The frame on screen at each time; before the first frame, the first."""
+        after = np.searchsorted(self.times_seconds, np.asarray(seconds) + ROUNDING_SECONDS, side="right")
+        return np.maximum(after - 1, 0)
+
+    def frames_near(self, seconds: ArrayLike) -> Frames:
+        """The frame on screen half a frame later: at a steady rate, the one whose time is nearest."""
+        return self.frames_at(np.asarray(seconds) + self.frame_seconds / 2 - 2 * ROUNDING_SECONDS)
+
+    def entry_of(self, frames: Frames) -> Frames:
+        """For each frame, the index in `entries` from which it decodes."""
+        entry = np.maximum(np.searchsorted(self.entries, self.packet_of_frame[frames], side="right") - 1, 0)
+        # In an open GOP, frames that are shown before their I-frame need the GOP before it.
+        return np.maximum(entry - (self.frame_of_packet[self.entries[entry]] > frames), 0)
