@@ -1,0 +1,48 @@
+"""Show it a few moments and it finds the rest, in hours of video, on a laptop."""
+
+import importlib
+from typing import TYPE_CHECKING
+
+from vidspot.errors import InputError, ModelMissing, SearchWarning, UnreadableVideo, VidspotError
+
+if TYPE_CHECKING:
+    from vidspot.api import VideoInfo, build_index, export_moments, find, info, learn, score
+    from vidspot.detector import Detector
+    from vidspot.index import cache_usage, clear_cache
+    from vidspot.media import Video
+    from vidspot.moments import Box, Moment, Moments
+
+__all__ = [
+    "Box",
+    "Detector",
+    "InputError",
+    "ModelMissing",
+    "Moment",
+    "Moments",
+    "SearchWarning",
+    "UnreadableVideo",
+    "Video",
+    "VideoInfo",
+    "VidspotError",
+    "build_index",
+    "cache_usage",
+    "clear_cache",
+    "export_moments",
+    "find",
+    "info",
+    "learn",
+    "score",
+]
+
+
+def __getattr__(name: str) -> object:
+    # Imported on first use, lightest first, so that `vidspot --help` loads no decoder and no model runtime.
+    for module_name in ("moments", "media", "index", "api") if name in __all__ else ():
+        module = importlib.import_module(f"vidspot.{module_name}")
+        if hasattr(module, name):
+            return getattr(module, name)
+    raise AttributeError(f"module 'vidspot' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

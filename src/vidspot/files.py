@@ -37,8 +37,9 @@ def check_output(output: Path, inputs: Iterable[Path]) -> None:
         raise InputError(f"{output}: is a folder; name a file to write")
     if output.exists() and not output.is_file():
         raise InputError(f"{output}: is not an ordinary file; name a file to write")
-    if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
-        raise InputError(f"{output}: is also an input, and would be overwritten; choose another name")
+    for path in inputs:
+        if output.samefile(path) if output.exists() and path.exists() else output.resolve() == path.resolve():
+            raise InputError(f"{output}: this run also uses that file, which would be overwritten; choose another name")
     folder = next(parent for parent in output.absolute().parents if parent.exists())
     if not folder.is_dir() or not os.access(folder, os.W_OK):
         raise InputError(f"{output}: cannot be written, because {folder} is not a writable folder")

@@ -4,32 +4,40 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from vidspot.detect.brief import learn_brief
-from vidspot.detect.examples import Mark, Still, examples_of, labels_of
-from vidspot.detect.finder import Finder
+from vidspot.detect.brief import RHYTHM_SECONDS, BriefFinder, Movement, learn_brief
+from vidspot.detect.examples import Mark, Still, examples_of, labels_of, usual_interval_seconds
 from vidspot.detect.movement import followed
-from vidspot.detect.pace import pace_of
+from vidspot.detect.pace import Pace, pace_of
 from vidspot.detect.sampling import scan_frames
-from vidspot.detect.slow import learn_slow
-from vidspot.detect.stills import learn_stills
+from vidspot.detect.slow import SlowFinder, learn_slow
+from vidspot.detect.stills import StillsFinder, learn_stills
 from vidspot.features import LOOK, PIXELS
 from vidspot.index import Footage
+
+DefaultFinder = BriefFinder | SlowFinder | StillsFinder
 
 _TELLING_MARGIN = 0.15
 """Above this, the marks share a movement that the frames around them lack."""
 
 
-def learn_default(marks: Sequence[Mark], stills: Sequence[Still]) -> list[Finder]:
-    finders: list[Finder] = []
+def learn_default(marks: Sequence[Mark], stills: Sequence[Still]) -> list[DefaultFinder]:
+    finders: list[DefaultFinder] = []
     paces = {label: pace_of(examples_of(label, marks)) for label in labels_of(marks)}
     slow = dict(paces)
-    if not all(pace.is_gradual for pace in paces.values()):
-        brief, margins = learn_brief(marks)
-        for label, pace in paces.items():
-            # Someone who sits and fidgets for a minute is a lasting moment, though never a still one.
-            is_movement = margins[label] > _TELLING_MARGIN if len(examples_of(label, marks)) > 1 else pace.is_sudden
-            if is_movement or not (pace.is_gradual or pace.is_lasting):
-                del slow[label]
+    # Following the movement around the marks takes a dense decode, so it is tried only where there is doubt.
+    if not all(
+        pace.is_gradual and pace.is_steady and not _are_close(examples_of(label, marks))
+        for label, pace in paces.items()
+    ):
+        brief, movements = learn_brief(marks)
+        moving = {label for label in paces if _is_movement(examples_of(label, marks), paces[label], movements[label])}
+        # Someone who sits and fidgets for a minute is a lasting moment, though never a still one. But beside
+        # labels that are movements, a pause is a phase of the same movement.
+        slow = {
+            label: pace
+            for label, pace in paces.items()
+            if label not in moving and (pace.is_gradual or (pace.is_lasting and not moving))
+        }
         if len(slow) < len(paces):
             finders.append(brief.without(slow))
     if slow:
@@ -38,6 +46,16 @@ def learn_default(marks: Sequence[Mark], stills: Sequence[Still]) -> list[Finder
         labels = {still.label for still in stills}
         finders.append(learn_stills(stills, [mark for mark in marks if mark.is_counter and mark.label in labels]))
     return finders
+
+
+def _are_close(examples: Sequence[Mark]) -> bool:
+    return usual_interval_seconds(examples) < RHYTHM_SECONDS
+
+
+def _is_movement(examples: Sequence[Mark], pace: Pace, movement: Movement) -> bool:
+    if len(examples) > 1 and (movement.margin > _TELLING_MARGIN or _are_close(examples)):
+        return True
+    return (len(examples) == 1 and pace.is_sudden) or (movement.is_rhythm and not pace.is_steady and len(examples) < 3)
 
 
 def index_ahead(footage: Footage) -> None:

@@ -1,5 +1,8 @@
 """What a detector learns from."""
 
+import itertools
+import math
+import statistics
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -26,9 +29,15 @@ class Still:
     path: Path
     label: str
     crop: Crop = WHOLE_PICTURE
+    video_aspect: float = 1
+    """The width over the height of the picture that `crop` was drawn on."""
 
     def thumbnail(self, side: int) -> Picture:
-        return shrink(read_still(self.path), side, self.crop)
+        picture, (left, top, right, bottom) = read_still(self.path), self.crop
+        # A still with the region's shape, not the video's, has been cut out already.
+        stretch = math.log(picture.shape[1] / picture.shape[0] / self.video_aspect)
+        is_cut_out = abs(stretch - math.log((right - left) / (bottom - top))) < abs(stretch) - 0.02
+        return shrink(picture, side, WHOLE_PICTURE if is_cut_out else self.crop)
 
 
 def labels_of(marks: Iterable[Mark]) -> list[str]:
@@ -38,6 +47,13 @@ def labels_of(marks: Iterable[Mark]) -> list[str]:
 
 def examples_of(label: str, marks: Iterable[Mark]) -> list[Mark]:
     return [mark for mark in marks if mark.label == label and not mark.is_counter]
+
+
+def usual_interval_seconds(marks: Iterable[Mark]) -> float:
+    """The median time from one mark to the next in a video; infinite if no video has two."""
+    places = sorted({(id(mark.footage), mark.time_seconds) for mark in marks})
+    intervals = [after - before for (video, before), (other, after) in itertools.pairwise(places) if video == other]
+    return statistics.median(intervals or [math.inf])
 
 
 def by_footage(marks: Iterable[Mark]) -> Iterator[tuple[Footage, list[Mark]]]:

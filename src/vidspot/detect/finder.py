@@ -1,13 +1,18 @@
-"""What every way of searching has in common."""
+"""What every way of searching has in common.
+
+A finder is a dataclass of arrays and JSON values, which is how a detector file stores it. It has a `kind`
+that names it there, its `labels`, and `search(footage, request)`, which gives one or more traces for each label.
+"""
 
 from dataclasses import dataclass
-from typing import ClassVar, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
+from vidspot.errors import InputError
 from vidspot.features import Floats
 from vidspot.index import Footage
-from vidspot.media import Frames
+from vidspot.media import Frames, Video
 
 
 @dataclass(frozen=True)
@@ -17,6 +22,12 @@ class Request:
     threshold: float = 0.5
     top: int | None = None
     mirror: bool = False
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.threshold <= 1:
+            raise InputError(f"the threshold must be from 0 to 1, not {self.threshold}")
+        if self.top is not None and self.top < 1:
+            raise InputError(f"top must be 1 or more, not {self.top}")
 
 
 @dataclass(frozen=True)
@@ -32,15 +43,11 @@ class Trace:
     """Candidates closer than this are one instance."""
 
 
-class Finder(Protocol):
-    """A dataclass of arrays and JSON values, which is how a detector file stores it."""
+class Curves(NamedTuple):
+    """How the scores ran through one video."""
 
-    kind: ClassVar[str]
-
-    @property
-    def labels(self) -> list[str]: ...
-
-    def search(self, footage: Footage, request: Request) -> list[Trace]: ...
+    video: Video
+    traces: list[Trace]
 
 
 def views(footage: Footage, request: Request) -> list[Footage]:

@@ -35,6 +35,8 @@ class Window:
 
     step_seconds: float
     reach_steps: int
+    focus: float = 0
+    """How steeply an interval counts for less, the farther it is from the instant."""
 
     @property
     def reach_seconds(self) -> float:
@@ -54,8 +56,7 @@ class Window:
         times, usual_seconds = timeline.times_seconds[frames], timeline.frame_seconds * motion_of_frames.lag_frames
         half = _EDGES_STEPS[self.reach_steps >= _EDGES_STEPS]
         edges_steps = np.concatenate([-half[:0:-1], half])
-        # What happens nearest the instant says most about it.
-        emphasis = (np.abs(edges_steps[1:] + edges_steps[:-1]) / 2) ** -0.25
+        emphasis = (np.abs(edges_steps[1:] + edges_steps[:-1]) / 2) ** -self.focus
         edges = np.clip(seconds[:, None] + edges_steps * self.step_seconds, times[0], times[-1])
         seen = np.diff(edges) / (np.diff(edges_steps) * self.step_seconds)
 

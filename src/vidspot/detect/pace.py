@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from vidspot.detect.examples import Mark, by_footage
+from vidspot.detect.movement import followed
 from vidspot.detect.picking import nearest
-from vidspot.detect.sampling import SCAN_SECONDS, evenly, fine_frames, scan_frames
+from vidspot.detect.sampling import SCAN_SECONDS, evenly, fine_frames, frames_between, scan_frames
 from vidspot.features import LOOK, PIXELS, Floats, look
 from vidspot.media import Frames
 
@@ -19,6 +20,7 @@ _STILL_NEAR = 0.55
 """A scan can miss a moment by half its step. That frame must be nearer than this share of an unrelated one."""
 _SUDDEN = 0.45
 """Smooth movement makes well under this share of half a second's change in an instant."""
+_STEADY = 0.5
 _NOISE_LEVELS = 2
 """A cell of the tiny picture changes by less than this through noise and coding alone."""
 
@@ -31,6 +33,8 @@ class Pace:
     """Half a second on, the picture is still far more like the mark than the rest of the video is."""
     is_sudden: bool
     """Much changes within an instant of the mark: a club's impact, a flash."""
+    is_steady: bool
+    """What moves around the mark keeps its direction."""
     half_life_seconds: float
     """How long the picture takes to become half as unlike the mark as it gets."""
 
@@ -42,20 +46,24 @@ def pace_of(marks: Sequence[Mark]) -> Pace:
         scan = scan_frames(footage.timeline)
         places = [(mark, _look_frames(mark, scan), _pixel_frames(mark)) for mark in group]
         marked = [mark.frame for mark in group]
-        footage.prepare(
-            {
-                LOOK: np.concatenate([marked, *(frames[frames >= 0] for _, frames, _ in places)]),
-                PIXELS: np.concatenate([frames for _, _, frames in places]),
-            }
-        )
-        measured += [(*_drift(mark, frames), _suddenness(mark, pixel_frames)) for mark, frames, pixel_frames in places]
-    local_ratio, whole_ratio, half_life_local, half_life_whole, suddenness = np.median(measured, axis=0).tolist()
+        wanted = followed(footage, np.concatenate([_frames_around(mark) for mark in group]))
+        wanted[PIXELS] = np.concatenate([wanted[PIXELS], *(frames for _, _, frames in places)])
+        footage.prepare(wanted | {LOOK: np.concatenate([marked, *(frames[frames >= 0] for _, frames, _ in places)])})
+        measured += [
+            (*_drift(mark, frames), _suddenness(mark, pixel_frames), _steadiness(mark))
+            for mark, frames, pixel_frames in places
+        ]
+    local_ratio, whole_ratio, half_life_local, half_life_whole, suddenness, steadiness = np.median(
+        measured, axis=0
+    ).tolist()
     # In a time-lapse a scan sees every frame, and there is no movement to follow.
     is_time_lapse = np.median([mark.footage.timeline.frame_seconds for mark in marks]) >= 0.4 * SCAN_SECONDS
     is_sudden = suddenness > _SUDDEN and not is_time_lapse
     is_gradual = bool(is_time_lapse or (local_ratio < _STILL_NEAR and not is_sudden))
     half_life_seconds = half_life_local if local_ratio < _STILL_NEAR else half_life_whole
-    return Pace(is_gradual, whole_ratio < _STILL_NEAR, is_sudden, half_life_seconds)
+    return Pace(
+        is_gradual, whole_ratio < _STILL_NEAR, is_sudden, bool(is_time_lapse or steadiness > _STEADY), half_life_seconds
+    )
 
 
 def _look_frames(mark: Mark, scan: Frames) -> Frames:
@@ -74,6 +82,19 @@ def _pixel_frames(mark: Mark) -> Frames:
     return np.clip(mark.frame + np.append(0, np.outer(steps, [-1, 1])).astype(np.int64), 0, len(timeline) - 1)
 
 
+def _frames_around(mark: Mark) -> Frames:
+    return frames_between(
+        mark.footage.timeline, mark.time_seconds - SCAN_SECONDS / 2, mark.time_seconds + SCAN_SECONDS / 2
+    )
+
+
+def _steadiness(mark: Mark) -> float:
+    """Net movement over all movement: 1 for a passing thing, 0 for one that goes to and fro."""
+    (motion, frames), _ = followed(mark.footage, _frames_around(mark)).items()
+    flow = (mark.footage.read(motion, frames).astype(np.float32) ** 2).sum(0)
+    return float(np.abs(flow[..., :2] - flow[..., 2:]).sum() / (flow.sum() + 1))
+
+
 def _drift(mark: Mark, frames: Frames) -> tuple[float, float, float, float]:
     """The distance half a step away, against that seconds away and that anywhere; and the half-life by each."""
     inside = frames >= 0
@@ -88,7 +109,8 @@ def _drift(mark: Mark, frames: Frames) -> tuple[float, float, float, float]:
     offsets, profile = _OFFSETS_SECONDS[inside.any(1)], np.nanmean(distances[inside.any(1)], axis=1)
     rising = np.maximum.accumulate(profile)
     levelled = rising[np.argmax(np.interp(2 * offsets, offsets, rising) < 1.15 * rising)]
-    return profile[0] / local, profile[0] / whole, *(_crossing(offsets, rising, far / 2) for far in (levelled, whole))
+    half_lives = _crossing(offsets, rising, levelled / 2), _crossing(offsets, rising, whole / 2)
+    return profile[0] / local, profile[0] / whole, *half_lives
 
 
 def _crossing(offsets_seconds: Floats, rising: Floats, level: float) -> float:

@@ -9,10 +9,11 @@ from vidspot.media import Frames
 
 _DIP = 0.6
 """Two peaks are one instance unless the curve between them falls below this share of the lower."""
+_ECHO = 0.8
 
 
-def pick(times_seconds: Floats, curve: Floats, gap_seconds: float) -> Frames:
-    """The index of each instance's peak, in time order."""
+def pick(times_seconds: Floats, curve: Floats, gap_seconds: float, echo_seconds: float = 0) -> Frames:
+    """The index of each instance's peak, in time order. Within `echo_seconds` of one, a far lower peak is its echo."""
     padded = np.concatenate([[-np.inf], curve, [-np.inf]])
     peaks = np.flatnonzero((curve > padded[:-2]) & (curve >= padded[2:]) & (curve > 0))
     if not len(peaks):
@@ -23,7 +24,12 @@ def pick(times_seconds: Floats, curve: Floats, gap_seconds: float) -> Frames:
         _saddles(heights[::-1], valleys[::-1], equal_is_higher=False)[::-1],
     )
     peaks = peaks[saddles < _DIP * heights]
-    return peaks[suppress(times_seconds[peaks], curve[peaks], gap_seconds)]
+    peaks = peaks[suppress(times_seconds[peaks], curve[peaks], gap_seconds)]
+    starts, stops = np.searchsorted(
+        times_seconds[peaks], times_seconds[peaks] + [[-echo_seconds], [echo_seconds + 1e-9]]
+    )
+    loudest = np.array([curve[peaks[start:stop]].max() for start, stop in zip(starts, stops, strict=True)])
+    return np.asarray(peaks[curve[peaks] >= _ECHO * loudest])
 
 
 def suppress(times_seconds: Floats, scores: Floats, gap_seconds: float) -> Frames:
@@ -48,7 +54,9 @@ def summit_seconds(times_seconds: Floats, curve: Floats, index: int) -> float:
     weight_before, weight_after = fall * (at - before), rise * (after - at)
     if min(rise, fall) < 0 or weight_before + weight_after <= 0:
         return float(at)
-    return float(at + (weight_after * (after - at) - weight_before * (at - before)) / (weight_before + weight_after) / 2)
+    return float(
+        at + (weight_after * (after - at) - weight_before * (at - before)) / (weight_before + weight_after) / 2
+    )
 
 
 def nearest(sorted_values: Floats | Frames, values: Floats | Frames) -> Frames:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vidspot.detect.finder import Request, score_of
+from vidspot.detect.movement import followed
 from vidspot.detect.picking import pick, summit_seconds
 from vidspot.detect.sampling import FINE_SECONDS, fine_frames
 from vidspot.features import LOOK, PIXELS, Floats
@@ -43,7 +44,8 @@ def refine(
         stretches.append([_around(footage, scan, peak) for peak in peaks])
     if everything := [stretch for of_label in stretches for stretch in of_label]:
         all_frames, all_samples = (np.concatenate(part) for part in zip(*everything, strict=True))
-        footage.prepare({PIXELS: all_frames, LOOK: all_samples}, "Looking closer at")
+        # Movement comes almost free here, and a later search that marks one of these finds will ask for it.
+        footage.prepare(followed(footage, all_frames) | {PIXELS: all_frames, LOOK: all_samples}, "Looking closer at")
 
     found = []
     for column, of_label in enumerate(stretches):
@@ -69,7 +71,7 @@ def _around(footage: Footage, scan: Frames, peak: int) -> tuple[Frames, Frames]:
 
 def _copy_among(pixels: Picture, examples: Picture) -> int | None:
     """The frame that shows all but exactly what an example shows, if one stands out. Pixels place it best."""
-    frames, examples = (array.reshape(len(array), -1).astype(np.float64) for array in (pixels, examples))
-    distances = ((frames**2).sum(1)[:, None] - 2 * frames @ examples.T + (examples**2).sum(1)).min(1)
+    frames, known = (array.reshape(len(array), -1).astype(np.float64) for array in (pixels, examples))
+    distances = ((frames**2).sum(1)[:, None] - 2 * frames @ known.T + (known**2).sum(1)).min(1)
     best = int(distances.argmin())
     return best if distances[best] < _COPY * np.median(distances) else None

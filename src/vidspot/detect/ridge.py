@@ -28,8 +28,20 @@ _DAMPING, _COUNTER_DAMPING = 0.5, 0.05
 """A counter-example is a correction, so it is fitted more closely than the frames that merely lie near a mark."""
 _CLEARLY_BETTER = 0.15
 """With few marks the margins are noisy, so another mix must beat the usual one by this much."""
+_LOW = 0.4
+"""Of the usual level: a frame that scores less is no unmarked instance."""
+_VIDEOS_APART_SECONDS = 1e6
 _FOREIGN_ROWS = 1000
 """How many frames from around other labels' marks a label learns against."""
+
+
+class Place(NamedTuple):
+    """Frames that are described for learning."""
+
+    footage: Footage
+    frames: Frames
+    is_contrast: bool = False
+    """They are described in the wrong hand: no match away from a mark, and perhaps a match at one."""
 
 
 class Shape(NamedTuple):
@@ -40,6 +52,10 @@ class Shape(NamedTuple):
     """Of the bump."""
     alone_seconds: float
     """This near a mark there is no other instance."""
+    usual_level: float
+    """How a new instance scores beside a known one, for when the marks are too few to tell."""
+    cut_share: float = 0.5
+    """Of a typical instance's score, the least that counts."""
 
 
 @dataclass(frozen=True)
@@ -62,25 +78,20 @@ class Lesson(NamedTuple):
 
 def learn_ridge(
     channels: Channels,
-    places: Sequence[tuple[Footage, Frames]],
+    places: Sequence[Place],
     marks: Sequence[Mark],
     shapes: Sequence[Shape],
     mixes: Sequence[Mix],
-    usual_level: float,
 ) -> Lesson:
-    """`places` says which frames the channels describe, in order; a frame may be described twice.
-
-    The first of `mixes` is the usual one. `usual_level` is how a new instance scores beside a known one
-    when the marks are too few to tell.
-    """
+    """`places` says which frames the channels describe, in order. The first mix is the usual one."""
     roles = [_roles(places, marks, shape) for shape in shapes]
     cosines = {name: vectors @ vectors.T for name, vectors in channels.items()}
     can_compare = any(len(role.marked) > 1 or role.is_rival.any() for role in roles)
-    trials = []
+    trials: list[tuple[float, Mix, list[_Fit]]] = []
     for mix in mixes if can_compare else mixes[:1]:
         gram = _kernel(np.asarray(sum(share * cosines[name] for name, share in mix.items())))
-        fits = [_fit(gram, role, usual_level) for role in roles]
-        trials.append((np.mean([fit.margin for fit in fits]) - (_CLEARLY_BETTER if trials else 0), mix, fits))
+        fits = [_fit(gram, role, shape) for role, shape in zip(roles, shapes, strict=True)]
+        trials.append((float(np.mean([fit.margin for fit in fits])) - (_CLEARLY_BETTER if trials else 0), mix, fits))
         if trials[0][0] > 1 - _CLEARLY_BETTER:
             break
     _, mix, fits = max(trials, key=lambda trial: trial[0])
@@ -109,22 +120,17 @@ class _Fit(NamedTuple):
     margin: float
 
 
-def _roles(places: Sequence[tuple[Footage, Frames]], marks: Sequence[Mark], shape: Shape) -> _Roles:
-    own: dict[Footage, list[Mark]] = {footage: [] for footage, _ in places}
-    for mark in marks:
-        own[mark.footage].append(mark)
+def _roles(places: Sequence[Place], marks: Sequence[Mark], shape: Shape) -> _Roles:
+    # One clock for all videos, on which they lie far apart.
+    clock_seconds = {place.footage: _VIDEOS_APART_SECONDS * number for number, place in enumerate(places)}
+    rows_seconds = np.concatenate([clock_seconds[f] + f.timeline.times_seconds[frames] for f, frames, _ in places])
 
     def distances(is_counter: bool, is_own: bool) -> tuple[Floats, Frames]:
         """From each row to the nearest such mark in its video, and a number for that mark."""
-        seconds, numbers, first_number = [], [], {footage: place * len(marks) for place, footage in enumerate(own)}
-        for footage, frames in places:
-            such = (m for m in own[footage] if m.is_counter == is_counter and (m.label == shape.label) == is_own)
-            marks_seconds = np.unique([*(mark.time_seconds for mark in such), np.inf])
-            times = footage.timeline.times_seconds[frames]
-            closest = nearest(marks_seconds, times)
-            seconds.append(np.abs(times - marks_seconds[closest]))
-            numbers.append(closest + first_number[footage])
-        return np.concatenate(seconds), np.concatenate(numbers)
+        such = (mark for mark in marks if mark.is_counter == is_counter and (mark.label == shape.label) == is_own)
+        marks_seconds = np.unique([*(clock_seconds[mark.footage] + mark.time_seconds for mark in such), np.inf])
+        closest = nearest(marks_seconds, rows_seconds)
+        return np.abs(rows_seconds - marks_seconds[closest]), closest
 
     (to_example, mark_of), (to_counter, _) = distances(False, True), distances(True, True)
     to_other, _ = distances(False, False)
@@ -136,11 +142,14 @@ def _roles(places: Sequence[tuple[Footage, Frames]], marks: Sequence[Mark], shap
     is_eligible = is_beside | is_counter | (to_example <= to_other) | (to_other == 0)
     foreign = np.flatnonzero(~is_eligible)
     is_eligible[foreign[evenly(len(foreign), _FOREIGN_ROWS)]] = True
+    is_contrast = np.repeat([place.is_contrast for place in places], [len(place.frames) for place in places])
+    is_eligible &= ~(is_contrast & ((targets > 0.02) | is_rival))
     mark_of = np.where(is_beside, mark_of, -1)
     return _Roles(targets, mark_of, np.unique(mark_of[to_example == 0]), is_rival, is_counter, is_eligible)
 
 
-def _fit(gram: Floats, roles: _Roles, usual_level: float) -> _Fit:
+def _fit(gram: Floats, roles: _Roles, shape: Shape) -> _Fit:
+    usual_level = shape.usual_level
     damping = np.where(roles.is_counter, _COUNTER_DAMPING, _DAMPING)
     is_mark = roles.targets == 1
 
@@ -151,7 +160,7 @@ def _fit(gram: Floats, roles: _Roles, usual_level: float) -> _Fit:
     is_known = roles.is_eligible & ((roles.mark_of >= 0) | roles.is_rival)
     known = np.flatnonzero(is_known)
     first = gram[:, known] @ np.linalg.solve(damped(known), roles.targets[known]).astype(np.float32)
-    rows = np.flatnonzero(is_known | (roles.is_eligible & (first < 0.4 * usual_level * first[is_mark].mean())))
+    rows = np.flatnonzero(is_known | (roles.is_eligible & (first < _LOW * usual_level * first[is_mark].mean())))
     inverse, targets = np.linalg.inv(damped(rows)), roles.targets[rows]
     solution = inverse @ targets
     fitted = targets - damping[rows] * solution
@@ -163,8 +172,8 @@ def _fit(gram: Floats, roles: _Roles, usual_level: float) -> _Fit:
         scores = fitted[beside]
         if len(roles.marked) > 1:
             scores = targets[beside] - np.linalg.solve(inverse[np.ix_(beside, beside)], solution[beside])
-        peaks.append(scores[targets[beside] > 0.3].max())
-        rivals.append(scores[targets[beside] < 0.02].max(initial=0))
+        peaks.append(scores[targets[beside] > 0.05].max())
+        rivals.append(scores[targets[beside] < 1e-3].max(initial=0))
     rival = max(float(np.median(rivals)), float(fitted[roles.is_rival[rows]].max(initial=0)))
     peak = float(np.median(peaks))
     if len(roles.marked) > 1:
@@ -173,7 +182,9 @@ def _fit(gram: Floats, roles: _Roles, usual_level: float) -> _Fit:
         level = max(level, 0.6 * usual_level * known_level)
     else:
         level = usual_level * known_level
-    cut = float(np.clip((level + rival) / 2, 0.5 * level, 0.7 * level)) if roles.is_rival.any() else 0.5 * level
+    cut = shape.cut_share * level
+    if roles.is_rival.any():
+        cut = float(np.clip((level + rival) / 2, cut, 0.7 * level))
     weights = np.zeros(len(gram))
     weights[rows] = solution / cut
     return _Fit(weights, (peak - rival) / max(known_level, 0.5))

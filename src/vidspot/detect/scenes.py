@@ -13,8 +13,10 @@ from vidspot.media import Frames
 _UNLIKE, _ALIKE = 0.48, 0.6
 """Cosines of scene vectors. Unrelated footage is near 0.25; the same activity at another place, near 0.7."""
 SAME_CAMERA = 0.88
+LUCK = 0.1
+"""How much nearer than the others the nearest of many scenes is by chance."""
 _MOST_SCENES = 200
-_LEAST_TRUST = 0.05
+_LEAST_TRUST = 0.02
 """Above nothing, so that vetoed candidates still have an order."""
 
 
@@ -28,8 +30,9 @@ def scenes_of(marks: Sequence[Mark]) -> Floats:
 
 
 def likeness(looks: look.Looks, scenes: Floats) -> Floats:
-    """Each frame's cosine to the nearest example's scene."""
-    return np.asarray((look.scene(looks) @ scenes.astype(np.float32).T).max(1))
+    """Each frame's cosine to the examples' scenes: to all of them on average, or clearly to one."""
+    cosines = look.scene(looks) @ scenes.astype(np.float32).T
+    return np.asarray(np.maximum(cosines.mean(1), cosines.max(1) - LUCK))
 
 
 def trust(likenesses: Floats) -> Floats:

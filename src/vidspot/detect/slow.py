@@ -1,6 +1,6 @@
 """Moments that last a second or more: scan the I-frames with the network, then look closer at the peaks."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -12,7 +12,7 @@ from vidspot.detect.finder import Request, Trace, score_of, views
 from vidspot.detect.pace import Pace
 from vidspot.detect.picking import nearest
 from vidspot.detect.refining import refine
-from vidspot.detect.ridge import Mix, Ridge, Shape, learn_ridge
+from vidspot.detect.ridge import Mix, Place, Ridge, Shape, learn_ridge
 from vidspot.detect.sampling import SCAN_SECONDS, evenly, fine_frames, neighbour_steps, scan_frames
 from vidspot.detect.spacing import spacing_seconds, surroundings
 from vidspot.features import LOOK, PIXELS, Floats, look, unit
@@ -26,7 +26,7 @@ _MIXES: list[Mix] = [
     {"layout": 0.3, "scene": 0.7},
 ]
 _NOISE = {"layout": 0.02, "detail": 0.03, "scene": 0.05, "colour": 8}
-_USUAL_LEVEL = 0.45
+_USUAL_LEVEL, _ONE_MARK_LEVEL = 0.45, 0.33
 _FARTHEST_STEPS = 24
 _MARKS_FOR_SPACING = 24
 
@@ -98,7 +98,10 @@ def learn_slow(marks: Sequence[Mark], paces: Mapping[str, Pace]) -> SlowFinder:
         for mark in group:
             step_seconds = max(SCAN_SECONDS, half_lives.get(mark.label, 0) / 1.5)
             steps = neighbour_steps(number, len(marks), _FARTHEST_STEPS)
-            frames += [mark.frame, *scan[nearest(timeline.times_seconds[scan], mark.time_seconds + step_seconds * steps)]]
+            frames += [
+                mark.frame,
+                *scan[nearest(timeline.times_seconds[scan], mark.time_seconds + step_seconds * steps)],
+            ]
             if len(steps) > 8:  # These sharpen the peak between the scan's samples.
                 frames += [*fine_frames(timeline, mark.time_seconds + SCAN_SECONDS * np.array([-0.5, 0.5]))]
             number += 1
@@ -107,9 +110,10 @@ def learn_slow(marks: Sequence[Mark], paces: Mapping[str, Pace]) -> SlowFinder:
 
     shapes, gaps_seconds = [], []
     for label, half_life in half_lives.items():
-        spacing = _spacing_seconds(examples_of(label, marks), dict(places))
+        spacing = _spacing_seconds(examples_of(label, marks), dict(places), half_life)
         half_life = max(min(half_life, spacing / 6), SCAN_SECONDS / 2)
-        shapes.append(Shape(label, 0.7 * half_life, min(0.45 * spacing, 5 * half_life)))
+        level = _USUAL_LEVEL if len(examples_of(label, marks)) > 1 else _ONE_MARK_LEVEL
+        shapes.append(Shape(label, 0.7 * half_life, min(0.45 * spacing, 5 * half_life), level))
         gaps_seconds.append(min(0.6 * spacing, 4 * half_life))
 
     plain = [_plain(footage, frames, _NOISE) for footage, frames in places]
@@ -117,7 +121,7 @@ def learn_slow(marks: Sequence[Mark], paces: Mapping[str, Pace]) -> SlowFinder:
     outlook = Outlook(float(np.clip(2 * min(shape.width_seconds for shape in shapes), SCAN_SECONDS, 4)), usual)
     described = [outlook.describe(footage, scans[footage], frames, _NOISE) for footage, frames in places]
     channels = {name: np.concatenate([part[name] for part in described]) for name in _NOISE}
-    ridge, _ = learn_ridge(channels, places, marks, shapes, _MIXES, _USUAL_LEVEL)
+    ridge, _ = learn_ridge(channels, [Place(*place) for place in places], marks, shapes, _MIXES)
     pixels = [
         np.concatenate([mark.footage.read(PIXELS, np.array([mark.frame])) for mark in examples_of(label, marks)])
         for label in paces
@@ -128,7 +132,7 @@ def learn_slow(marks: Sequence[Mark], paces: Mapping[str, Pace]) -> SlowFinder:
 
 def _plain(footage: Footage, frames: Frames, names: Collection[str]) -> dict[str, Floats]:
     looks = footage.read(LOOK, frames)
-    makers = {
+    makers: dict[str, Callable[[], Floats]] = {
         "layout": lambda: look.grid(looks, 3),
         "detail": lambda: look.grid(looks, 6),
         "scene": lambda: look.scene(looks),
@@ -137,7 +141,7 @@ def _plain(footage: Footage, frames: Frames, names: Collection[str]) -> dict[str
     return {name: makers[name]() for name in names}
 
 
-def _spacing_seconds(examples: Sequence[Mark], looked_at: Mapping[Footage, Frames]) -> float:
+def _spacing_seconds(examples: Sequence[Mark], looked_at: Mapping[Footage, Frames], half_life_seconds: float) -> float:
     around = []
     for mark in (examples[number] for number in evenly(len(examples), _MARKS_FOR_SPACING)):
         frames, times = looked_at[mark.footage], mark.footage.timeline.times_seconds
@@ -145,4 +149,4 @@ def _spacing_seconds(examples: Sequence[Mark], looked_at: Mapping[Footage, Frame
         marks_seconds = np.array([other.time_seconds for other in examples if other.footage is mark.footage])
         vectors = _plain(mark.footage, frames, ["layout"])["layout"]
         around.append(surroundings(times[frames], vectors, mark.time_seconds, marks_seconds))
-    return spacing_seconds(around)
+    return spacing_seconds(around, 3 * half_life_seconds)

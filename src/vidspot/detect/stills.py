@@ -31,9 +31,13 @@ _STILL_DAMPING, _BACKGROUND_DAMPING = 1, 10
 """Background frames are only probably not the moment, so they count for little."""
 _NOISE = 0.03
 _USUAL_LEVEL = 0.5
-_CHANGE_LEVELS = 2
+_LEAST_COSINE, _LEAST_OUTLINE_COSINE = 0.09, 0.04
+"""Between a frame and what was learned, for a match."""
+_CHANGE_LEVELS = 1
 """A frame whose tiny picture differs by no more than this from the last one looked at is not looked at."""
-_BRIEF_GAP_SECONDS = 0.5
+_BRIEF_GAP_SECONDS, _ECHO_SECONDS = 0.3, 1.5
+_SCAN_SHARES, _CLOSE_SHARES = (0.75, 0.15, 0.1), (1, 0, 0)
+"""Of the fine grid, the coarse grid and the scene. Only the fine grid tells one frame from the next."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,8 @@ class StillsFinder:
     """-1 for a counter-example."""
     still_of_row: Frames
     example_pixels: list[Picture]
+    outline: Floats
+    """For a lone label: what sets its stills apart from their own blurred and mirrored selves. Otherwise empty."""
 
     def search(self, footage: Footage, request: Request) -> list[Trace]:
         return [trace for view in views(footage, request) for trace in self._search(view, request)]
@@ -53,7 +59,7 @@ class StillsFinder:
     def _search(self, footage: Footage, request: Request) -> list[Trace]:
         scan, times = scan_frames(footage.timeline), footage.timeline.times_seconds
         blocks = list(footage.sweep({LOOK: scan, PIXELS: scan}, "Searching"))
-        evidence_at = self._fitted_to(footage, scan[evenly(len(scan), 4 * _BACKGROUND_FRAMES)])
+        evidence_at = self._fitted_to(footage, scan[evenly(len(scan), 4 * _BACKGROUND_FRAMES)], _SCAN_SHARES)
         curves = np.concatenate([evidence_at(block) for block in blocks])
         gaps_seconds = []
         for label, curve in zip(self.labels, curves.T, strict=True):
@@ -67,38 +73,56 @@ class StillsFinder:
         found = refine(footage, scan, curves, gaps_seconds, evidence_at, self.example_pixels, request)
         return [
             Trace(label, scan, score_of(curve), frames, score_of(evidence), gap_seconds)
-            for label, curve, (frames, evidence), gap_seconds in zip(self.labels, curves.T, found, gaps_seconds, strict=True)
+            for label, curve, (frames, evidence), gap_seconds in zip(
+                self.labels, curves.T, found, gaps_seconds, strict=True
+            )
         ]
 
     def _search_every_frame(self, footage: Footage, scan: Frames, scan_curves: Floats) -> list[Trace]:
         """Wherever the scene is right; elsewhere the scan stands."""
         timeline = footage.timeline
-        likeness = np.concatenate([self._likeness(footage, part) for part in np.array_split(scan, len(scan) // 500 + 1)])
+        likeness = np.concatenate(
+            [self._likeness(footage, part) for part in np.array_split(scan, len(scan) // 500 + 1)]
+        )
         is_alike = scenes.trust(likeness) > 0.5
         is_open = np.interp(np.arange(len(timeline)), scan, is_alike) > 0
         frames, curves = [scan[~is_open[scan]]], [scan_curves[~is_open[scan]]]
         for block in footage.sweep({PIXELS: np.flatnonzero(is_open)}, "Looking closer at"):
             frames.append(block[_changed(footage.read(PIXELS, block))])
-            curves.append(self._fitted_to(footage, frames[-1])(frames[-1]))
+            curves.append(self._close_evidence(footage, frames[-1]))
         all_frames = np.concatenate(frames)
         order = np.argsort(all_frames)
         all_frames, traces = all_frames[order], []
         for label, curve in zip(self.labels, np.concatenate(curves)[order].T, strict=True):
-            peaks, scores = pick(timeline.times_seconds[all_frames], curve, _BRIEF_GAP_SECONDS), score_of(curve)
+            peaks, scores = (
+                pick(timeline.times_seconds[all_frames], curve, _BRIEF_GAP_SECONDS, _ECHO_SECONDS),
+                score_of(curve),
+            )
             traces.append(Trace(label, all_frames, scores, all_frames[peaks], scores[peaks], _BRIEF_GAP_SECONDS))
         return traces
+
+    def _close_evidence(self, footage: Footage, frames: Frames) -> Floats:
+        likeness = self._likeness(footage, frames)
+        if not len(self.outline) or likeness.max() >= scenes.SAME_CAMERA - scenes.LUCK:
+            return self._fitted_to(footage, frames, _CLOSE_SHARES)(frames)
+        # Against another camera's background a lone label would match whatever is least like that background.
+        grids = look.grid(footage.read(LOOK, frames))
+        cosines = unit(grids - _weights_by_change(footage, frames) @ grids, _NOISE) @ self.outline
+        return (cosines / _LEAST_OUTLINE_COSINE * scenes.trust(likeness))[:, None]
 
     def _likeness(self, footage: Footage, frames: Frames) -> Floats:
         return scenes.likeness(footage.read(LOOK, frames), look.scene(self.looks[self.label_of_row >= 0]))
 
-    def _fitted_to(self, footage: Footage, background: Frames) -> Callable[[Frames], Floats]:
+    def _fitted_to(self, footage: Footage, background: Frames, shares: Sequence[float]) -> Callable[[Frames], Floats]:
         """Linear ridge regression of the stills against one another and against these frames."""
         background_looks = footage.read(LOOK, background)
-        usual = [vectors.mean(0) for vectors in _parts(background_looks)]
+        usual = [_weights_by_change(footage, background) @ vectors for vectors in _parts(background_looks)]
 
         def describe(looks: look.Looks) -> Floats:
-            parts = zip(_parts(looks), usual, _SHARES, strict=True)
-            return np.concatenate([unit(vectors - mean, _NOISE) * share**0.5 for vectors, mean, share in parts], axis=1)
+            parts = zip(_parts(looks), usual, shares, strict=True)
+            return np.concatenate(
+                [unit(vectors - mean, _NOISE) * share**0.5 for vectors, mean, share in parts if share], axis=1
+            )
 
         rows = describe(np.concatenate([self.looks, background_looks[evenly(len(background), _BACKGROUND_FRAMES)]]))
         count, copies = len(self.looks), np.bincount(self.still_of_row)[self.still_of_row]
@@ -119,8 +143,10 @@ class StillsFinder:
             level = _USUAL_LEVEL * fitted[own, column].mean()
             if len(np.unique(self.still_of_row[own])) > 1:
                 level = max(left_out[own, column].mean(), 0.8 * level)
-            cuts.append(max(level, 0.02) / 2)
-        weights = rows.T @ (solution / cuts).astype(np.float32)
+            cuts.append(level / 2)
+        weights = rows.T @ solution.astype(np.float32)
+        # Stills from many places differ mostly by place, so they score far lower on one another than frames do on them.
+        weights /= np.maximum(cuts, _LEAST_COSINE * np.linalg.norm(weights, axis=0) + 1e-6).astype(np.float32)
 
         def evidence_at(frames: Frames) -> Floats:
             trust = scenes.trust(self._likeness(footage, frames))
@@ -129,7 +155,17 @@ class StillsFinder:
         return evidence_at
 
 
-_SHARES = (0.75, 0.15, 0.1)
+def _weights_by_change(footage: Footage, frames: Frames) -> Floats:
+    """For a mean in which a long wait in one pose does not become the usual picture."""
+    pixels = footage.read(PIXELS, frames).reshape(len(frames), -1).astype(np.float32)
+    change = (np.diff(pixels, axis=0, prepend=pixels[:1]) ** 2).sum(1) + 1
+    return np.asarray(change / change.sum())
+
+
+def _outline(looks: look.Looks, mirrored_looks: look.Looks) -> Floats:
+    shape = look.CELLS, look.CELLS, look.DEPTH
+    still, mirrored = (look.grid(each).mean(0).reshape(shape) for each in (looks, mirrored_looks))
+    return unit((still - (cv2.GaussianBlur(still, (0, 0), 1.5) + mirrored) / 2).ravel())
 
 
 def _parts(looks: look.Looks) -> list[Floats]:
@@ -139,17 +175,23 @@ def _parts(looks: look.Looks) -> list[Floats]:
 def learn_stills(stills: Sequence[Still], counters: Sequence[Mark]) -> StillsFinder:
     labels = list(dict.fromkeys(still.label for still in stills))
     nudges = _NUDGES[: max(_MOST_ROWS // len(stills), 1)]
-    looks, pixels = [], []
+    looks, mirrored_looks, pixels = [], [], []
     for start in range(0, len(stills), 8):
         thumbnails = [still.thumbnail(THUMBNAIL_SIDE) for still in stills[start : start + 8]]
-        looks.append(LOOK.compute([_nudged(thumbnail, *nudge) for thumbnail in thumbnails for nudge in nudges]))
+        nudged = [_nudged(thumbnail, *nudge) for thumbnail in thumbnails for nudge in nudges]
+        looks.append(LOOK.compute(nudged))
+        if len(labels) == 1:
+            mirrored_looks.append(LOOK.compute([np.ascontiguousarray(picture[:, ::-1]) for picture in nudged]))
         pixels.append(PIXELS.compute(thumbnails))
         progress.report("Learning from stills", start + len(thumbnails), len(stills))
+    outline = _outline(np.concatenate(looks), np.concatenate(mirrored_looks)) if mirrored_looks else np.empty(0)
     looks += [footage.read(LOOK, np.array([mark.frame for mark in group])) for footage, group in by_footage(counters)]
     label_of_still = np.array([labels.index(still.label) for still in stills] + [-1] * len(counters))
     still_of_row = np.repeat(np.arange(len(label_of_still)), [len(nudges)] * len(stills) + [1] * len(counters))
     example_pixels = [np.concatenate(pixels)[label_of_still[: len(stills)] == number] for number in range(len(labels))]
-    return StillsFinder(labels, np.concatenate(looks), label_of_still[still_of_row], still_of_row, example_pixels)
+    return StillsFinder(
+        labels, np.concatenate(looks), label_of_still[still_of_row], still_of_row, example_pixels, outline
+    )
 
 
 def _nudged(thumbnail: Picture, zoom: float, right: float, down: float) -> Picture:

@@ -22,7 +22,9 @@ def backbone_feature(name: str) -> Feature:
         import timm
         import torch
     except ImportError:
-        raise VidspotError("the papers' methods need PyTorch and timm: pip install '.[papers]' in vidspot's folder") from None
+        raise VidspotError(
+            "the papers' methods need PyTorch and timm: pip install '.[papers]' in vidspot's folder"
+        ) from None
 
     name = name.removeprefix("timm/")
     try:

@@ -78,7 +78,9 @@ class _Graph:
         attended = self._add("MultiHeadAttention", *split, num_heads=_HEADS, domain=_FUSED)
         tokens = self._residual(tokens, attended, f"{name}.attention.output.dense", f"{name}.layer_scale1")
         hidden = self._linear(self.norm(tokens, f"{name}.norm2"), *self._layer(f"{name}.mlp.fc1"))
-        return self._residual(tokens, self._add("Gelu", hidden, domain=_FUSED), f"{name}.mlp.fc2", f"{name}.layer_scale2")
+        return self._residual(
+            tokens, self._add("Gelu", hidden, domain=_FUSED), f"{name}.mlp.fc2", f"{name}.layer_scale2"
+        )
 
     def norm(self, tokens: str, name: str) -> str:
         return self._add("LayerNormalization", tokens, *self._layer(name), epsilon=1e-6)

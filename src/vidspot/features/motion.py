@@ -46,7 +46,9 @@ def _flow_by_direction(pair: Picture) -> Floats:
 
 def _lucas_kanade(mean: cv2.typing.MatLike, change: cv2.typing.MatLike) -> Floats:
     dx, dy = cv2.Sobel(mean, -1, 1, 0, scale=1 / 8), cv2.Sobel(mean, -1, 0, 1, scale=1 / 8)
-    xx, xy, yy, xt, yt = (cv2.blur(a * b, _WINDOW) for a, b in ((dx, dx), (dx, dy), (dy, dy), (dx, change), (dy, change)))
+    xx, xy, yy, xt, yt = (
+        cv2.blur(a * b, _WINDOW) for a, b in ((dx, dx), (dx, dy), (dy, dy), (dx, change), (dy, change))
+    )
     xx, yy = xx + _DAMPING, yy + _DAMPING
     determinant = xx * yy - xy * xy
     right, down = (xy * yt - yy * xt) / determinant, (xy * xt - xx * yt) / determinant

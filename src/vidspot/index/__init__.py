@@ -2,6 +2,7 @@
 
 from vidspot.index.cache import CacheUsage, cache_usage, clear_cache
 from vidspot.index.footage import Footage
+from vidspot.index.placing import placed
 from vidspot.index.timelines import open_video
 
-__all__ = ["CacheUsage", "Footage", "cache_usage", "clear_cache", "open_video"]
+__all__ = ["CacheUsage", "Footage", "cache_usage", "clear_cache", "open_video", "placed"]

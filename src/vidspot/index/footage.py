@@ -90,7 +90,9 @@ class Footage:
 
         if len(frames):
             lag = feature.lag_frames
-            inputs = [np.stack([thumbnail(max(n - lag, 0)), thumbnail(n)]) if lag else thumbnail(n) for n in frames.tolist()]
+            inputs = [
+                np.stack([thumbnail(max(n - lag, 0)), thumbnail(n)]) if lag else thumbnail(n) for n in frames.tolist()
+            ]
             # Every core is busy already, and idle BLAS threads spin.
             with threadpool_limits(1, "blas"):
                 self._shelf(feature).add(frames, feature.compute(inputs))

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import av
 from av.container import InputContainer
+from av.format import Flags
 from av.stream import Disposition
 
 from vidspot.errors import UnreadableVideo
@@ -55,4 +56,4 @@ def packets(container: InputContainer, *streams: av.stream.Stream) -> Iterator["
 
 def has_loose_clock(container: InputContainer) -> bool:
     """Whether stamps may jump or be absent, so that only byte positions say where a packet is."""
-    return bool(container.format.flags & (av.format.Flags.ts_discont.value | av.format.Flags.no_timestamps.value))
+    return bool(Flags(container.format.flags) & (Flags.ts_discont | Flags.no_timestamps))

@@ -46,7 +46,9 @@ def demux(path: Path, container: InputContainer, stream: av.VideoStream) -> Demu
         content = memoryview(packet)
         digest.update(content)
         if pts is not None:
-            ends_ticks[packet.stream_index] = max(ends_ticks.get(packet.stream_index, pts), pts + (packet.duration or 0))
+            ends_ticks[packet.stream_index] = max(
+                ends_ticks.get(packet.stream_index, pts), pts + (packet.duration or 0)
+            )
         if position is not None:
             hole |= counts_bytes and read_to > 0 and position - read_to > _SKIPPED_BYTES
             read_to = max(read_to, position + size)
@@ -64,7 +66,9 @@ def demux(path: Path, container: InputContainer, stream: av.VideoStream) -> Demu
         hole, duration_ticks = False, packet.duration or 0
     progress.report(f"Reading {path.name}", file_bytes, file_bytes)
 
-    pts_ticks, dts_ticks, positions, sizes, is_key, is_hidden, is_broken, follows_hole = np.array(values).reshape(-1, 8).T
+    pts_ticks, dts_ticks, positions, sizes, is_key, is_hidden, is_broken, follows_hole = (
+        np.array(values).reshape(-1, 8).T
+    )
     table = np.empty(len(sizes), PACKET)
     table["pts"], table["dts"], table["position"], table["size"] = pts_ticks, dts_ticks, positions, sizes
     table["is_entry"] = (is_key == 1) & (positions >= 0) & (is_broken == 0)

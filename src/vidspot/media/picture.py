@@ -8,12 +8,15 @@ import numpy as np
 from av.video.reformatter import Colorspace, Interpolation, VideoReformatter
 from numpy.typing import NDArray
 
+from vidspot.errors import InputError
 from vidspot.media.timeline import Timeline
 from vidspot.media.tone import HLG, PQ, tone_mapped
+from vidspot.moments import Box
 
 Picture = NDArray[np.uint8]
 """RGB, as (height, width, 3)."""
 
+_SMALLEST_REGION_PIXELS = 8
 _UNSPECIFIED_COLOURS = 2
 _TALLEST_STANDARD_DEFINITION = 576
 _FINE_SCALING = Interpolation.BICUBIC | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
@@ -26,6 +29,16 @@ class Crop(NamedTuple):
     top: float
     right: float
     bottom: float
+
+    @classmethod
+    def of_region(cls, region: Box, width: int, height: int) -> "Crop":
+        x, y, w, h = region
+        if min(x, y) < 0 or min(w, h) < _SMALLEST_REGION_PIXELS or x + w > width or y + h > height:
+            raise InputError(
+                f"the region {x:g},{y:g},{w:g},{h:g} must lie inside the {width}x{height} picture, "
+                f"and be at least {_SMALLEST_REGION_PIXELS} pixels each way"
+            )
+        return cls(x / width, y / height, (x + w) / width, (y + h) / height)
 
     def of(self, picture: Picture) -> Picture:
         height, width = picture.shape[:2]

@@ -18,7 +18,9 @@ Item = TypeVar("Item")
 Reader = Callable[[Frames], Generator[Item, None, None]]
 
 
-def read_ahead(timeline: Timeline, frames: Frames, read: Reader[Item], *, ahead_frames: int) -> Generator[Item, None, None]:
+def read_ahead(
+    timeline: Timeline, frames: Frames, read: Reader[Item], *, ahead_frames: int
+) -> Generator[Item, None, None]:
     """What `read(frames)` yields, in order, with each GOP decoded by a thread of its own.
 
     One decoder to a GOP does less work than FFmpeg's threads do on one stream, and never waits for a reference.

@@ -88,7 +88,7 @@ def _stamps_seconds(demuxed: Demuxed, container: InputContainer, stream: av.Vide
     known, numbers = np.flatnonzero(ticks != NO_STAMP), np.arange(len(ticks))
     step_seconds = 1 / float(stream.guessed_rate or stream.average_rate or 25)
     if not len(known):
-        return numbers * step_seconds
+        return np.asarray(numbers * step_seconds, np.float64)
     seconds = ticks[known] * float(stream.time_base or 0) - (container.start_time or 0) / av.time_base
     if has_loose_clock(container):
         steps = np.diff(seconds)
@@ -128,7 +128,7 @@ def _shown_packets(
             checked_to = 0
             for suspect in np.flatnonzero(demuxed.is_broken | demuxed.follows_hole).tolist():
                 if suspect >= checked_to - _REORDER_PACKETS:
-                    start = int(entries[max(np.searchsorted(entries, suspect) - 2, 0)])
+                    start = int(entries[max(int(np.searchsorted(entries, suspect)) - 2, 0)])
                     checked_to = min(next_entry(suspect) + _REORDER_PACKETS, len(table))
                     decoded = [packet for packet, _ in decoder.run(start, checked_to)]
                     is_shown[suspect:checked_to] &= np.isin(np.arange(suspect, checked_to), decoded)

@@ -72,7 +72,7 @@ class Timeline:
     def frames_at(self, seconds: ArrayLike) -> Frames:
         """The frame on screen at each time; before the first frame, the first."""
         after = np.searchsorted(self.times_seconds, np.asarray(seconds) + ROUNDING_SECONDS, side="right")
-        return np.maximum(after - 1, 0)
+        return np.asarray(np.maximum(after - 1, 0))
 
     def frames_near(self, seconds: ArrayLike) -> Frames:
         """The frame on screen half a frame later: at a steady rate, the one whose time is nearest."""
@@ -82,4 +82,4 @@ class Timeline:
         """For each frame, the index in `entries` from which it decodes."""
         entry = np.maximum(np.searchsorted(self.entries, self.packet_of_frame[frames], side="right") - 1, 0)
         # In an open GOP, frames that are shown before their I-frame need the GOP before it.
-        return np.maximum(entry - (self.frame_of_packet[self.entries[entry]] > frames), 0)
+        return np.asarray(np.maximum(entry - (self.frame_of_packet[self.entries[entry]] > frames), 0))

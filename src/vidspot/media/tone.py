@@ -29,7 +29,7 @@ def tone_mapped(signal: NDArray[np.uint16], transfer: int) -> NDArray[np.uint8]:
     # All three colours are scaled by what the brightest needs, which keeps the hue.
     peak = np.maximum(functools.reduce(np.maximum, np.moveaxis(light, -1, 0)), _KNEE)
     bent = _KNEE + (1 - _KNEE) * (peak - _KNEE) / (peak - _KNEE + 1 - _KNEE)
-    return _srgb_of_light()[(light * (65535 * bent / peak)[..., None]).astype(np.uint16)]
+    return np.asarray(_srgb_of_light()[(light * (65535 * bent / peak)[..., None]).astype(np.uint16)])
 
 
 @functools.cache

@@ -25,10 +25,17 @@ def csv_text(rows: Iterable[Sequence[object]]) -> str:
     text = io.StringIO()
     plain, quoted = csv.writer(text, lineterminator="\n"), csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_ALL)
     for row in rows:
-        cells = ["" if cell is None else escape(str(cell)) for cell in row]
+        cells = [_text(cell) for cell in row]
         # Where the list separator is a semicolon, an unquoted "a;=1+1" would be split into a formula.
         (quoted if any(re.search(r"[;\t\r]", cell) for cell in cells) else plain).writerow(cells)
     return text.getvalue()
+
+
+def _text(cell: object) -> str:
+    if isinstance(cell, float):
+        # Four decimals: with three, a spreadsheet in a decimal-comma country reads 1.234 as 1234.
+        return f"{cell:.4f}".removesuffix(".0000")
+    return "" if cell is None else escape(str(cell))
 
 
 def save_csv(path: Path, text: str) -> None:

@@ -71,7 +71,7 @@ class Moments(Sequence[Moment]):
 
     def to_csv(self, name_video: Callable[[Path], str] = Path.as_posix) -> str:
         columns, records = self._records(name_video)
-        return csv_text([columns, *([_cell(record.get(name)) for name in columns] for record in records)])
+        return csv_text([columns, *([record.get(name) for name in columns] for record in records)])
 
     def to_pandas(self) -> "pandas.DataFrame":
         """A data frame with the table's columns."""
@@ -104,8 +104,3 @@ def _record(moment: Moment, name_video: Callable[[Path], str]) -> dict[str, obje
         "best_time": moment.best_time_seconds,
         "recorded_at": moment.recorded_at,
     }
-
-
-def _cell(value: object) -> object:
-    # Four decimals: with three, a spreadsheet in a decimal-comma country reads 1.234 as 1234.
-    return f"{value:.4f}".removesuffix(".0000") if isinstance(value, float) else value

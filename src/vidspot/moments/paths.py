@@ -31,7 +31,11 @@ def _ignoring_case(folder: Path, parts: tuple[str, ...]) -> Path | None:
     """Follow `parts` as Windows and macOS would; None unless exactly one file fits."""
     for part in parts:
         try:
-            fits = [folder / part] if (folder / part).exists() else [p for p in folder.iterdir() if _same(p.name, part)]
+            fits = (
+                [folder / part]
+                if (folder / part).exists()
+                else [p for p in folder.iterdir() if folded(p.name) == folded(part)]
+            )
         except OSError:
             return None
         if len(fits) != 1:
@@ -40,8 +44,9 @@ def _ignoring_case(folder: Path, parts: tuple[str, ...]) -> Path | None:
     return folder
 
 
-def _same(name: str, other: str) -> bool:
-    return unicodedata.normalize("NFC", name).casefold() == unicodedata.normalize("NFC", other).casefold()
+def folded(name: str) -> str:
+    """The same for all names that Windows or macOS take for one."""
+    return unicodedata.normalize("NFC", name).casefold()
 
 
 def name_from(folder: Path, video: Path) -> str:

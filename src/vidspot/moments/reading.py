@@ -29,7 +29,9 @@ _COLUMN_OF_LETTERS = {name.replace("_", ""): name for name in COLUMNS}
 _SEPARATORS = ";,\t| "
 _TITLE_ROWS = 50
 _EMPTY = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none"}
-_ANSWERS = dict.fromkeys(("yes", "y", "true", "1", "1.0"), True) | dict.fromkeys(("no", "n", "false", "0", "0.0"), False)
+_ANSWERS = dict.fromkeys(("yes", "y", "true", "1", "1.0"), True) | dict.fromkeys(
+    ("no", "n", "false", "0", "0.0"), False
+)
 
 T = TypeVar("T")
 

@@ -64,9 +64,9 @@ def parse_seconds(text: str) -> float:
     return seconds
 
 
-def parse_place(text: str) -> Moment:
+def parse_place(text: str, option: str = "--at") -> Moment:
     """The moment that `--at` names: a time, a frame ("2505f") or a range of either ("1:20-1:26")."""
-    moment = Moment(origin=f"--at {text}")
+    moment = Moment(origin=f"{option} {text}")
     start, *ends = (part.strip() for part in re.split(r"(?<=\S)\s*[-\u2013]", text.strip(), maxsplit=1))
     try:
         if start.lower().endswith("f"):

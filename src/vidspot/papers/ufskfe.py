@@ -114,4 +114,6 @@ def quality_limit(examples: NDArray[Any], deep_curve: Floats, deviations: float)
 
 def _features(backbone: str, settings: Settings) -> tuple[Feature, Feature]:
     deep = backbone_feature(backbone)
-    return Feature(f"pixels-1-{settings.pixel_side}of{deep.side}", partial(tiny, side=settings.pixel_side), deep.side), deep
+    return Feature(
+        f"pixels-1-{settings.pixel_side}of{deep.side}", partial(tiny, side=settings.pixel_side), deep.side
+    ), deep

@@ -1,0 +1,3 @@
+from vidspot.cli import main
+
+main()

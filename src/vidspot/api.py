@@ -1,0 +1,129 @@
+"""The one-call functions."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from vidspot.detect.default import index_ahead
+from vidspot.detector import Detector, Region
+from vidspot.errors import InputError
+from vidspot.evaluate.scores import Scores, score_moments
+from vidspot.export import EXPORTERS
+from vidspot.files import PathLike, check_output
+from vidspot.index import Footage, open_video
+from vidspot.jobs import Tally, Videos, run_on_each, video_paths
+from vidspot.media import Stretch
+from vidspot.moments import Moment, Moments, parse_place
+from vidspot.teaching import At, Like, gather, teach
+
+Table = PathLike | Iterable[Moment]
+
+
+def find(
+    videos: Videos,
+    *,
+    like: Like | None = None,
+    at: At = (),
+    threshold: float = 0.5,
+    top: int | None = None,
+    region: Region | None = None,
+    mirror: bool = False,
+    method: str = "default",
+    backbone: str | None = None,
+) -> Moments:
+    """Find the moments in `videos` that are like the examples.
+
+    Args:
+        videos: A video, a folder of them, or several of either.
+        like: A moments table, moments, a detector or its file, stills or a folder of stills; or several.
+        at: Places in the first video: seconds, or text such as "1:23.5" or "2505f".
+        threshold: The least score, from 0 to 1. At 0 every candidate is returned.
+        top: Keep only the best so many for each video and label.
+        region: Look only at (x, y, width, height), in the first video's displayed pixels.
+        mirror: Also accept the mirror image.
+        method: "default", or "ufskfe" for the paper's method.
+        backbone: The timm model of a paper's method.
+
+    A video or stretch that cannot be read gives a `SearchWarning`, and the rest is searched.
+    """
+    paths = video_paths(videos)
+    detector = teach(gather(like, at, paths), paths, region=region, method=method, backbone=backbone)
+    return detector.find(paths, threshold=threshold, top=top, region=region, mirror=mirror)
+
+
+def learn(
+    like: Like,
+    *,
+    region: Region | None = None,
+    mirror: bool = False,
+    method: str = "default",
+    backbone: str | None = None,
+) -> Detector:
+    """Learn a detector to save or to search with. The options are those of `find`, and stay with the detector."""
+    examples = gather(like)
+    if examples.detectors:
+        raise InputError("that is a detector already; learn from marks or stills")
+    return teach(examples, region=region, mirror=mirror, method=method, backbone=backbone)
+
+
+def build_index(videos: Videos) -> Tally:
+    """Compute now what any search would scan, so that later searches need not decode it."""
+    tally = Tally()
+    for _ in run_on_each(video_paths(videos), lambda video: index_ahead(Footage(video)), tally):
+        pass
+    return tally
+
+
+@dataclass(frozen=True)
+class VideoInfo:
+    frames: int
+    """Counted, not the header's claim."""
+    duration_seconds: float
+    width: int
+    height: int
+    """As displayed."""
+    frames_per_second: float
+    """The usual rate, where it varies."""
+    i_frames: int
+    codec: str
+    recorded_at: str | None
+    damage: tuple[Stretch, ...]
+
+
+def info(video: PathLike) -> VideoInfo:
+    if Path(video).is_dir():
+        raise InputError(f"{video}: is a folder; name one video")
+    timeline = open_video(video_paths(video)[0]).timeline
+    return VideoInfo(
+        len(timeline),
+        round(timeline.duration_seconds, 6),
+        timeline.width,
+        timeline.height,
+        round(1 / timeline.frame_seconds, 3),
+        len(timeline.i_frames),
+        timeline.codec,
+        timeline.recorded_at,
+        timeline.damage,
+    )
+
+
+def score(found: Table, truth: Table, *, within: str | float = "20f") -> Scores:
+    """How well `found` matches `truth`. A find is right `within` seconds of a true frame, or frames if "6f"."""
+    return score_moments(_moments(found), _moments(truth), parse_place(str(within), "--within"))
+
+
+def export_moments(moments: Table, *, to: str, output: PathLike) -> list[Path]:
+    """Write "stills" into a folder, or a "sheet" or "summary" to a file. Returns the files."""
+    if to not in EXPORTERS:
+        raise InputError(f"cannot export to {to!r}; there are: {', '.join(EXPORTERS)}")
+    table = _moments(moments)
+    if to != "stills":
+        check_output(
+            Path(output),
+            table.videos + ([] if isinstance(moments, Iterable) and not isinstance(moments, str) else [Path(moments)]),
+        )
+    return EXPORTERS[to](table.filter(lambda moment: moment.match), Path(output))
+
+
+def _moments(table: Table) -> Moments:
+    return Moments(table) if isinstance(table, Iterable) and not isinstance(table, str) else Moments.load(table)

@@ -1,0 +1,187 @@
+"""The commands. Each imports what it needs when it runs, so that `--help` starts at once."""
+
+import json
+import shlex
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+import vidspot
+from vidspot.cli.terminal import counted, printable, say
+from vidspot.files import check_output
+from vidspot.moments import format_clock, parse_box
+
+if TYPE_CHECKING:
+    from vidspot.jobs import Tally
+
+app = typer.Typer(
+    help=vidspot.__doc__,
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+Videos = Annotated[list[Path], Argument(help="Videos, or folders of them.", show_default=False)]
+Region = Annotated[str | None, Option(metavar="X,Y,W,H", help="Look only at this part of the picture, in pixels.")]
+Mirror = Annotated[bool, Option("--mirror", help="Also accept the mirror image, such as a left-hander.")]
+Method = Annotated[str, Option(metavar="NAME", help="A paper's method instead: ufskfe.", show_default=False)]
+Backbone = Annotated[str | None, Option(metavar="NAME", help="The timm model of a paper's method.")]
+AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+
+
+@app.command()
+def find(
+    videos: Videos,
+    at: Annotated[
+        list[str] | None,
+        Option(metavar="TIME", help="An example in the first video: 83.5, 1:23.5 or 2505f. Repeat it for more."),
+    ] = None,
+    like: Annotated[
+        list[Path] | None, Option(help="Examples: a moments table, a detector, a still or a folder of stills.")
+    ] = None,
+    output: Annotated[Path | None, Option("--output", "-o", help="Save the table here instead of printing it.")] = None,
+    threshold: Annotated[float, Option(help="The least score, from 0 (every candidate) to 1.")] = 0.5,
+    top: Annotated[int | None, Option(metavar="N", help="Keep the best N for each video and label.")] = None,
+    region: Region = None,
+    mirror: Mirror = False,
+    plot: Annotated[Path | None, Option(help="Draw the score curve to this picture file.")] = None,
+    method: Method = "default",
+    backbone: Backbone = None,
+) -> None:
+    """Find more moments like the examples."""
+    from vidspot.detect.finder import Request
+    from vidspot.export.plot import MOST_VIDEOS, check_plot_name, write_plot
+    from vidspot.jobs import video_paths
+    from vidspot.teaching import gather, teach
+
+    # All that can be refused is refused before the long work.
+    Request(threshold, top)
+    paths, box = video_paths(videos), parse_box(region) if region else None
+    examples = gather(like, at or (), paths)
+    if output:
+        check_output(output, paths + examples.files)
+    if plot:
+        check_plot_name(plot)
+        check_output(plot, paths + examples.files + ([output] if output else []))
+    detector = teach(examples, paths, region=box, method=method, backbone=backbone)
+    moments, tally, curves = detector.search(
+        paths, threshold=threshold, top=top, region=box, mirror=mirror, curves=MOST_VIDEOS if plot else 0
+    )
+    if output:
+        moments.save(output)
+    else:
+        sys.stdout.buffer.write(moments.to_csv().encode(errors="surrogateescape"))
+        sys.stdout.flush()
+    if plot:
+        write_plot(curves, moments, threshold, plot)
+        if len(curves) < tally.videos:
+            say(f"The plot shows the first {len(curves)} videos.")
+    _finish("Searched", tally, f" and found {counted(len(moments), 'moment')}")
+
+
+@app.command()
+def learn(
+    examples: Annotated[list[Path], Argument(help="Moments tables, stills or folders of stills.", show_default=False)],
+    output: Annotated[Path, Option("--output", "-o", help="The detector file, such as impact.vidspot.")],
+    region: Region = None,
+    mirror: Mirror = False,
+    method: Method = "default",
+    backbone: Backbone = None,
+) -> None:
+    """Save a detector, to search with later or to pass on."""
+    from vidspot.teaching import gather
+
+    check_output(output, gather(examples).files)
+    box = parse_box(region) if region else None
+    detector = vidspot.learn(examples, region=box, mirror=mirror, method=method, backbone=backbone)
+    detector.save(output)
+    say(f"Saved a detector for {', '.join(detector.labels)} as {output}.")
+
+
+@app.command()
+def export(
+    table: Annotated[Path, Argument(help="A moments table.", show_default=False)],
+    to: Annotated[str, Option(metavar="FORMAT", help="stills, sheet or summary.")],
+    output: Annotated[Path, Option("--output", "-o", help="A folder for stills; otherwise a file.")],
+) -> None:
+    """Turn a table into stills, a contact sheet or a summary."""
+    written = vidspot.export_moments(table, to=to.lower(), output=output)
+    say(f"Wrote {counted(len(written), 'still')} in {output}." if output.is_dir() else f"Wrote {output}.")
+
+
+@app.command()
+def score(
+    found: Annotated[Path, Argument(help="What was found.", show_default=False)],
+    truth: Annotated[Path, Argument(help="Every true moment in the same videos.", show_default=False)],
+    within: Annotated[str, Option(metavar="TIME", help="How near is right: seconds (0.5) or frames (6f).")] = "20f",
+    as_json: AsJson = False,
+) -> None:
+    """Measure a result against the truth."""
+    scores = vidspot.score(found, truth, within=within)
+    if as_json:
+        print(json.dumps(asdict(scores)))
+        return
+    for each in scores.labels:
+        counts = f"{each.right} right of {each.found} found and {each.true} true"
+        print(f"{printable(each.label)}: F {each.f_percent:.1f} ({counts})")
+    print(f"F {scores.f_percent:.1f} within {within}")
+    if scores.pce_percent is not None:
+        print(f"PCE {scores.pce_percent:.1f}")
+    if scores.unscored_videos:
+        say(f"Left out the finds in {counted(scores.unscored_videos, 'video')} that the truth does not name.")
+
+
+@app.command()
+def index(videos: Videos) -> None:
+    """Do the slow part of searching ahead of time."""
+    _finish("Indexed", vidspot.build_index(videos))
+
+
+@app.command()
+def info(video: Annotated[Path, Argument(show_default=False)], as_json: AsJson = False) -> None:
+    """Say what a video holds."""
+    facts = {name.removesuffix("_seconds"): value for name, value in asdict(vidspot.info(video)).items()}
+    if as_json:
+        print(json.dumps(facts))
+        return
+    facts["duration"] = format_clock(facts["duration"])
+    facts["damage"] = ", ".join(f"{format_clock(start)} to {format_clock(end)}" for start, end in facts["damage"])
+    for name, value in facts.items():
+        if value:
+            print(f"{name.replace('i_', 'I-').replace('_', ' '):18} {value}")
+
+
+@app.command()
+def cache(clear: Annotated[bool, Option("--clear", help="Empty it. Models stay.")] = False) -> None:
+    """Show where the index is kept and how large it is."""
+    if clear:
+        vidspot.clear_cache()
+    usage = vidspot.cache_usage()
+    print(f"{usage.folder}: {usage.size_bytes / 1e6:,.1f} MB for {counted(usage.videos, 'video')}")
+
+
+@app.command()
+def demo(output: Annotated[Path, Option("--output", "-o", help="A new folder.")] = Path("vidspot-demo")) -> None:
+    """Search generated footage from two marks, and show the finds."""
+    from vidspot.demo import WITHIN_FRAMES, run_demo
+
+    result = run_demo(output)
+    [cows] = result.scores.labels
+    marks = " ".join(f"--at {mark.frame}f" for mark in result.marks)
+    print(f"{cows.true} cows pass a gate, among tractors. The first {len(result.marks)} were marked.")
+    print(f"Found {counted(cows.found, 'moment')}; {cows.right} are within {WITHIN_FRAMES} frames of the truth.")
+    print(f"  The finds:    {result.sheet}\n  The scores:   {result.plot}")
+    print(f"  The command:  vidspot find {shlex.quote(str(result.video))} {marks}")
+
+
+def _finish(verb: str, tally: "Tally", outcome: str = "") -> None:
+    failures = f" {counted(len(tally.unreadable), 'video')} could not be read." if tally.unreadable else ""
+    say(f"{verb} {format_clock(tally.seconds)} in {counted(tally.videos, 'video')}{outcome}.{failures}")
+    if tally.unreadable:
+        raise typer.Exit(1)
