@@ -42,6 +42,7 @@ class Farm:
         self.frame_count = frame + 60
         self.cow_frames = [passer.gate_frame for passer in self._passers if passer.is_cow]
         """When each cow is in the middle of the gate."""
+        self.tractor_frames = [passer.gate_frame for passer in self._passers if not passer.is_cow]
 
     def pictures(self) -> Iterator[Picture]:
         field = _field()

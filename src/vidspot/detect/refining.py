@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from vidspot.detect.finder import Request, score_of
-from vidspot.detect.movement import followed
 from vidspot.detect.picking import pick, summit_seconds
 from vidspot.detect.sampling import FINE_SECONDS, fine_frames
 from vidspot.features import LOOK, PIXELS, Floats
@@ -15,8 +14,17 @@ from vidspot.media import Frames, Picture
 
 _BETWEEN_SAMPLES_GAIN = 1.5
 """How much higher than at the nearest sample of a scan the evidence can be."""
-_COPY = 0.15
+_REACH_STEPS, _WIDENINGS = 2, 3
+_COPY = 0.25
 """A frame is an example over again if its distance to it is below this share of its neighbours'."""
+
+
+class _Window(NamedTuple):
+    """A stretch of the fine lattice around one label's candidate."""
+
+    column: int
+    first_step: int
+    last_step: int
 
 
 class Found(NamedTuple):
@@ -34,39 +42,39 @@ def refine(
     request: Request,
 ) -> list[Found]:
     """For each label: a column of `curves` and of `evidence_at`, a gap, and its examples' tiny pictures."""
-    times = footage.timeline.times_seconds
-    stretches = []
-    for curve, gap_seconds in zip(curves.T, gaps_seconds, strict=True):
+    timeline, times = footage.timeline, footage.timeline.times_seconds
+    windows = []
+    for column, (curve, gap_seconds) in enumerate(zip(curves.T, gaps_seconds, strict=True)):
         peaks = pick(times[scan], curve, gap_seconds)
         if request.top:
             peaks = np.sort(peaks[np.argsort(-curve[peaks], kind="stable")[: 2 * request.top + 2]])
-        peaks = peaks[score_of(_BETWEEN_SAMPLES_GAIN * curve[peaks]) >= request.threshold]
-        stretches.append([_around(footage, scan, peak) for peak in peaks])
-    if everything := [stretch for of_label in stretches for stretch in of_label]:
-        all_frames, all_samples = (np.concatenate(part) for part in zip(*everything, strict=True))
-        # Movement comes almost free here, and a later search that marks one of these finds will ask for it.
-        footage.prepare(followed(footage, all_frames) | {PIXELS: all_frames, LOOK: all_samples}, "Looking closer at")
+        for peak in peaks[score_of(_BETWEEN_SAMPLES_GAIN * curve[peaks]) >= request.threshold]:
+            middle = round(summit_seconds(times[scan], curve, peak) / FINE_SECONDS)
+            windows.append(_Window(column, middle - _REACH_STEPS, middle + _REACH_STEPS))
 
-    found = []
-    for column, of_label in enumerate(stretches):
-        frames, evidence = [], []
-        for stretch, samples in of_label:
+    found: list[list[tuple[int, float]]] = [[] for _ in gaps_seconds]
+    for rounds_left in range(_WIDENINGS, -1, -1):
+        if not windows:
+            break
+        all_samples = [fine_frames(timeline, FINE_SECONDS * np.arange(w.first_step, w.last_step + 1)) for w in windows]
+        stretches = [np.arange(samples[0], samples[-1] + 1) for samples in all_samples]
+        footage.prepare({PIXELS: np.concatenate(stretches), LOOK: np.concatenate(all_samples)}, "Looking closer at")
+        unsettled = []
+        for (column, first_step, last_step), samples, stretch in zip(windows, all_samples, stretches, strict=True):
+            samples = np.unique(samples)
             curve = evidence_at(samples)[:, column]
-            summit = int(footage.timeline.frames_near(summit_seconds(times[samples], curve, int(curve.argmax()))))
-            copy = _copy_among(footage.read(PIXELS, stretch), example_pixels[column])
-            frames.append(summit if copy is None else stretch[copy])
-            evidence.append(curve.max())
-        found.append(Found(np.array(frames, np.int64), np.array(evidence)))
-    return found
-
-
-def _around(footage: Footage, scan: Frames, peak: int) -> tuple[Frames, Frames]:
-    """Every frame from the scan's sample before the peak to the one after it, and those of them to show the network."""
-    first, last = scan[max(peak - 1, 0)], scan[min(peak + 1, len(scan) - 1)]
-    times = footage.timeline.times_seconds
-    samples = fine_frames(footage.timeline, np.arange(times[first], times[last] + FINE_SECONDS / 2, FINE_SECONDS))
-    samples = np.unique(samples[(samples >= first) & (samples <= last)])
-    return np.arange(first, last + 1), samples if len(samples) > 2 else np.arange(first, last + 1)
+            frame = int(timeline.frames_near(summit_seconds(times[samples], curve, int(curve.argmax()))))
+            if (copy := _copy_among(footage.read(PIXELS, stretch), example_pixels[column])) is not None:
+                frame = int(stretch[copy])
+            # A best frame at the window's edge may have a better one beyond it.
+            if rounds_left and frame == stretch[0] > 0:
+                unsettled.append(_Window(column, first_step - _REACH_STEPS, last_step))
+            elif rounds_left and frame == stretch[-1] < len(timeline) - 1:
+                unsettled.append(_Window(column, first_step, last_step + _REACH_STEPS))
+            else:
+                found[column].append((frame, curve.max()))
+        windows = unsettled
+    return [Found(np.array([f for f, _ in pairs], np.int64), np.array([e for _, e in pairs])) for pairs in found]
 
 
 def _copy_among(pixels: Picture, examples: Picture) -> int | None:

@@ -1,0 +1,122 @@
+"""Moments that last a second or more."""
+
+import cv2
+import numpy as np
+import pytest
+from footage import assert_found, at_frames, backdrop, bounces, encode, throws_at
+from PIL import Image
+
+import vidspot
+from vidspot import Moment, Video
+from vidspot.demo.farm import Farm
+
+WITHIN = 5
+
+
+@pytest.fixture(scope="module")
+def detector(farm):
+    return vidspot.learn([Moment(farm[0], "cow", frame=frame) for frame in farm[1][:2]])
+
+
+@pytest.fixture(scope="module")
+def next_day():
+    scene = Farm(seed=2, passers="cTcc")
+    return list(scene.pictures()), scene.cow_frames
+
+
+@pytest.mark.parametrize("count", [1, 2, 3])
+def test_finds_every_cow_and_no_tractor(farm, count):
+    video, frames = farm
+    assert_found(vidspot.find(video, at=at_frames(frames[:count])), frames, WITHIN)
+
+
+def test_most_frames_are_never_decoded(farm, empty_cache, decoded):
+    video, frames = farm
+    vidspot.find(video, at=at_frames(frames[:2]))
+    assert 0 < len(decoded) < len(Video(video)) / 4
+
+
+def test_the_answer_does_not_depend_on_the_encoding(detector, next_day, tmp_path):
+    pictures, frames = next_day
+    answers = []
+    for gop in 1, 37, 1000:
+        options = {"g": str(gop), "sc_threshold": "0", "preset": "veryfast", "crf": "18"}
+        found = detector.find(encode(tmp_path / f"{gop}.mp4", pictures, options=options))
+        assert_found(found, frames, WITHIN)
+        answers.append([moment.frame for moment in found])
+    assert np.ptp(answers, axis=0).max() <= 2
+
+
+def test_another_rate_and_size(detector, next_day, tmp_path):
+    pictures, frames = next_day
+    video = encode(tmp_path / "small.mp4", (cv2.resize(picture, (240, 180)) for picture in pictures[::5]), 5)
+    assert_found(detector.find(video), [frame / 5 for frame in frames], 1.2)
+
+
+def test_copies_of_the_marked_frames_are_found_exactly(detector, farm, tmp_path):
+    video, frames = farm
+    copy = encode(tmp_path / "copy.mp4", (picture for _, picture in Video(video).frames(range(13, frames[1] + 80))))
+    assert_found(detector.find(copy), [frame - 13 for frame in frames[:2]])
+
+
+def test_finds_nothing_in_an_empty_field_or_another_place(detector, tmp_path):
+    field = encode(tmp_path / "field.mp4", Farm(seed=3, passers="TT").pictures())
+    assert not detector.find([field, encode(tmp_path / "balls.mp4", bounces(throws_at([2, 5]), 8), 30)])
+
+
+def test_mirror(detector, next_day, tmp_path):
+    pictures, frames = next_day
+    video = encode(tmp_path / "back.mp4", (picture[:, ::-1] for picture in pictures))
+    assert_found(detector.find(video, mirror=True), frames, WITHIN)
+
+
+def test_two_labels(tmp_path):
+    scene = Farm(seed=4, passers="cTcTcT")
+    video, tractors = encode(tmp_path / "both.mp4", scene.pictures()), scene.tractor_frames
+    marks = [Moment(video, "cow", frame=scene.cow_frames[0]), Moment(video, "tractor", frame=tractors[0])]
+    found = vidspot.find(video, like=marks).grouped(lambda moment: moment.label)
+    assert_found(found["cow"], scene.cow_frames, WITHIN)
+    assert_found(found["tractor"], tractors, WITHIN)
+
+
+def test_a_counter_example_is_never_in_the_answer(farm):
+    video, frames = farm
+    marks = [Moment(video, "cow", frame=frame) for frame in frames[:2]]
+    found = vidspot.find(video, like=[*marks, Moment(video, frame=frames[2], match=False)], threshold=0)
+    assert min(abs(moment.frame - frames[2]) for moment in found) > 25
+
+
+@pytest.mark.parametrize("count", [1, 2])
+@pytest.mark.parametrize("fidget_pixels", [0, 3])
+def test_one_find_for_each_long_stay(tmp_path, count, fidget_pixels):
+    stays_seconds, random = [(15, 40), (70, 85), (110, 150), (175, 195)], np.random.default_rng(0)
+
+    def pictures():
+        for number in range(220 * 10):
+            picture = backdrop(3)
+            if any(start <= number / 10 < end for start, end in stays_seconds):
+                x, y = np.add((120, 80), random.integers(-fidget_pixels, fidget_pixels + 1, 2)).tolist()
+                cv2.ellipse(picture, (x, y), (45, 28), 0, 0, 360, (70, 45, 30), -1)
+                cv2.circle(picture, (x + 45, y - 22), 16, (240, 230, 220), -1)
+            yield picture
+
+    found = vidspot.find(encode(tmp_path / "stays.mp4", pictures(), 10), at=[28, 77][:count])
+    assert [sum(start <= moment.time_seconds < end for moment in found) for start, end in stays_seconds] == [1] * 4
+    assert len(found) == 4
+
+
+def test_exported_stills_teach_their_label(farm, next_day, tmp_path):
+    video, frames = farm
+    vidspot.export_moments([Moment(video, "a/b", frame=f) for f in frames[:2]], to="stills", output=tmp_path / "stills")
+    found = vidspot.find(encode(tmp_path / "next.mp4", next_day[0]), like=tmp_path / "stills")
+    assert_found(found, next_day[1], WITHIN)
+    assert {moment.label for moment in found} == {"a/b"}
+
+
+def test_a_still_from_a_phone(farm, tmp_path):
+    """Larger than the video, stored on its side, and turned by EXIF."""
+    video, frames = farm
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    Image.fromarray(np.rot90(cv2.resize(Video(video).frame(frames[0]), (1920, 1080)))).save(tmp_path / "IMG.JPG", exif=exif)
+    assert_found(vidspot.find(video, like=tmp_path / "IMG.JPG"), frames, WITHIN)
