@@ -58,7 +58,10 @@ def bounces(throws, seconds, rate=30, width=256, height=144):
         picture = scene.copy()
         for (bounce_seconds, colour, direction, across), speed in zip(throws, speeds, strict=True):
             if abs(since := (number / rate - bounce_seconds) * speed) < 0.6:
-                centre = round(16 * width * (across + 0.3 * direction * since)), round(16 * height * (0.79 - 1.7 * abs(since)))
+                centre = (
+                    round(16 * width * (across + 0.3 * direction * since)),
+                    round(16 * height * (0.79 - 1.7 * abs(since))),
+                )
                 cv2.circle(picture, centre, round(16 * height / 12), colour, -1, cv2.LINE_AA, shift=4)
         yield (picture + noise[random.integers(16) :][:height]).astype(np.uint8)
 

@@ -67,7 +67,9 @@ def test_labels_that_differ_only_in_colour(mixed):
 
 def test_one_label_is_found_where_only_another_was_marked(balls):
     falling = [frame - 8 for frame in FRAMES]
-    found = vidspot.find(balls, like=[Moment(balls, "bounce", frame=FRAMES[0]), Moment(balls, "fall", frame=falling[1])])
+    found = vidspot.find(
+        balls, like=[Moment(balls, "bounce", frame=FRAMES[0]), Moment(balls, "fall", frame=falling[1])]
+    )
     assert_found(found.filter(lambda moment: moment.label == "bounce"), FRAMES, 1)
     assert_found(found.filter(lambda moment: moment.label == "fall"), falling, 1)
 
@@ -117,7 +119,9 @@ def test_sloppy_marks(balls):
 def test_a_thousand_marks(tmp_path):
     frames = [20 + 20 * beat for beat in range(1040)]
     cycle = list(bounces(throws_at([0, 20 / 30]), 20 / 30, width=96, height=54))
-    video = encode(tmp_path / "many.mp4", (cycle[n % 20] for n in range(frames[-1] + 10)), 30, options={"preset": "ultrafast"})
+    video = encode(
+        tmp_path / "many.mp4", (cycle[n % 20] for n in range(frames[-1] + 10)), 30, options={"preset": "ultrafast"}
+    )
     found = vidspot.find(video, at=at_frames(frames[:1000]))
     assert_found(found.filter(lambda moment: moment.frame > 10), frames)
 

@@ -118,5 +118,7 @@ def test_a_still_from_a_phone(farm, tmp_path):
     video, frames = farm
     exif = Image.Exif()
     exif[0x0112] = 6
-    Image.fromarray(np.rot90(cv2.resize(Video(video).frame(frames[0]), (1920, 1080)))).save(tmp_path / "IMG.JPG", exif=exif)
+    Image.fromarray(np.rot90(cv2.resize(Video(video).frame(frames[0]), (1920, 1080)))).save(
+        tmp_path / "IMG.JPG", exif=exif
+    )
     assert_found(vidspot.find(video, like=tmp_path / "IMG.JPG"), frames, WITHIN)

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from vidspot.detect.brief import RHYTHM_SECONDS, BriefFinder, Movement, learn_brief
+from vidspot.detect.brief import BriefFinder
+from vidspot.detect.brief_learning import RHYTHM_SECONDS, Movement, learn_brief
 from vidspot.detect.examples import Mark, Still, examples_of, labels_of, usual_interval_seconds
 from vidspot.detect.movement import followed
 from vidspot.detect.pace import Pace, pace_of
@@ -53,9 +54,13 @@ def _are_close(examples: Sequence[Mark]) -> bool:
 
 
 def _is_movement(examples: Sequence[Mark], pace: Pace, movement: Movement) -> bool:
-    if len(examples) > 1 and (movement.margin > _TELLING_MARGIN or _are_close(examples)):
+    is_telling = movement.margin > _TELLING_MARGIN if len(examples) > 1 else pace.is_sudden
+    if _are_close(examples) or (len(examples) > 2 and is_telling):
         return True
-    return (len(examples) == 1 and pace.is_sudden) or (movement.is_rhythm and not pace.is_steady and len(examples) < 3)
+    # Among constant fidgeting, one or two marks may share a movement by chance.
+    return len(examples) <= 2 and (
+        (is_telling and not movement.is_common) or (movement.is_periodic and not pace.is_steady)
+    )
 
 
 def index_ahead(footage: Footage) -> None:

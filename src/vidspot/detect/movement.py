@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -29,6 +30,15 @@ def followed(footage: Footage, frames: Frames, step_seconds: float = USUAL_STEP_
     return {motion_feature(stride): frames, PIXELS: frames}
 
 
+class Described(NamedTuple):
+    channels: dict[str, Floats]
+    """Unit vectors: "motion", "roaming" (the same, wherever it is) and "colour"."""
+    seen: Floats
+    """The share of each window that lies inside the video."""
+    vigour: Floats
+    """The strongest movement in each window, which unit vectors do not keep."""
+
+
 @dataclass(frozen=True)
 class Window:
     """Intervals around an instant. They are in seconds, so they mean the same at any frame rate."""
@@ -48,8 +58,8 @@ class Window:
 
     def describe(
         self, footage: Footage, seconds: Floats, names: Collection[str], *, is_mirrored: bool = False
-    ) -> tuple[dict[str, Floats], Floats]:
-        """The named channels at each of these times, which lie close together; and the share of each window seen."""
+    ) -> Described:
+        """The named channels at each of these times, which must lie close together."""
         timeline = footage.timeline
         needed = self.frames_needed(timeline, seconds.min(), seconds.max())
         (motion_of_frames, frames), _ = followed(footage, needed, self.step_seconds).items()
@@ -60,25 +70,42 @@ class Window:
         edges = np.clip(seconds[:, None] + edges_steps * self.step_seconds, times[0], times[-1])
         seen = np.diff(edges) / (np.diff(edges_steps) * self.step_seconds)
 
+        flow = footage.read(motion_of_frames, frames)
+        flow = (motion.mirrored(flow) if is_mirrored else flow)[1:] / np.float32(motion.LEVELS_PER_UNIT)
+        # After a pause in a variable-rate file, the movement belongs to the moment before the next frame.
+        starts = np.maximum(times[:-1], times[1:] - 2 * usual_seconds)
+        moves = _means(starts, times[1:], flow, edges) * seen[..., None].astype(np.float32)
+        vigour = moves.max((1, 2))
+        # Fast intervals would otherwise drown the slow ones.
+        strengths = np.sqrt(np.einsum("fic,fic->fi", moves, moves)) + _MOTION_NOISE
+        moves *= (emphasis / np.sqrt(strengths))[..., None].astype(np.float32)
+
         channels = {}
         if "motion" in names:
-            flow = footage.read(motion_of_frames, frames)
-            flow = (motion.mirrored(flow) if is_mirrored else flow)[1:] / np.float32(motion.LEVELS_PER_UNIT)
-            # After a pause in a variable-rate file, the movement belongs to the moment before the next frame.
-            starts = np.maximum(times[:-1], times[1:] - 2 * usual_seconds)
-            means = _means(starts, times[1:], flow, edges) * seen[..., None].astype(np.float32)
-            # Fast intervals would otherwise drown the slow ones.
-            strengths = np.sqrt(np.einsum("fic,fic->fi", means, means)) + _MOTION_NOISE
-            means *= (emphasis / np.sqrt(strengths))[..., None].astype(np.float32)
-            channels["motion"] = unit(means.reshape(len(seconds), -1), _MOTION_NOISE)
+            channels["motion"] = unit(moves.reshape(len(seconds), -1), _MOTION_NOISE)
+        if "roaming" in names:
+            channels["roaming"] = unit(_centred(moves).reshape(len(seconds), -1), _MOTION_NOISE)
         if "colour" in names:
-            pixels = footage.read(PIXELS, frames).astype(np.float32)
+            pixels = footage.read(PIXELS, frames).astype(np.float32)[:, :, :: -1 if is_mirrored else 1]
             bounds = np.concatenate([times[:1], (times[1:] + times[:-1]) / 2, times[-1:]])
-            means = _means(bounds[:-1], bounds[1:], pixels[:, :, ::-1] if is_mirrored else pixels, edges)
-            usual = _means(bounds[:-1], bounds[1:], pixels[:, :, ::-1] if is_mirrored else pixels, edges[:, [0, -1]])
-            means = (means - usual) * (emphasis * seen)[..., None].astype(np.float32)
-            channels["colour"] = unit(means.reshape(len(seconds), -1), _COLOUR_NOISE_LEVELS)
-        return channels, seen @ emphasis**2 / (emphasis**2).sum()
+            colours, usual = (_means(bounds[:-1], bounds[1:], pixels, each) for each in (edges, edges[:, [0, -1]]))
+            changes = (colours - usual) * (emphasis * seen)[..., None].astype(np.float32)
+            channels["colour"] = unit(changes.reshape(len(seconds), -1), _COLOUR_NOISE_LEVELS)
+        return Described(channels, seen @ emphasis**2 / (emphasis**2).sum(), vigour)
+
+
+def _centred(moves: Floats) -> Floats:
+    """Shifted so that what moves is in the middle: the same action then matches anywhere in the picture."""
+    count, cells = len(moves), np.arange(motion.CELLS, dtype=np.float32)
+    maps = moves.reshape(count, -1, motion.CELLS, motion.CELLS, 4)
+    energy = np.einsum("fiyxd,fiyxd->fyx", maps, maps) ** 2 + 1e-12
+    for axis in 1, 2:
+        middle = energy.sum(3 - axis) @ cells / energy.sum((1, 2))
+        sources = cells + (middle - cells.mean())[:, None]
+        shift = np.maximum(1 - np.abs(sources[..., None] - cells), 0)
+        moved = np.moveaxis(maps, 1 + axis, 1)
+        maps = np.moveaxis((shift @ moved.reshape(count, motion.CELLS, -1)).reshape(moved.shape), 1, 1 + axis)
+    return maps
 
 
 def _means(starts_seconds: Floats, ends_seconds: Floats, values: Floats, edges_seconds: Floats) -> Floats:

@@ -6,16 +6,17 @@ import numpy as np
 
 from vidspot.detect.examples import Mark, by_footage
 from vidspot.detect.picking import nearest
-from vidspot.detect.sampling import evenly
+from vidspot.detect.sampling import evenly, scan_frames
 from vidspot.features import LOOK, Floats, look
+from vidspot.index import Footage
 from vidspot.media import Frames
 
 _UNLIKE, _ALIKE = 0.48, 0.6
 """Cosines of scene vectors. Unrelated footage is near 0.25; the same activity at another place, near 0.7."""
-SAME_CAMERA = 0.88
-LUCK = 0.1
+_SAME_CAMERA = 0.88
+_LUCK = 0.1
 """How much nearer than the others the nearest of many scenes is by chance."""
-_MOST_SCENES = 200
+_MOST_SCENES, _PROBES, _FRAMES_AT_ONCE = 200, 7, 500
 _LEAST_TRUST = 0.02
 """Above nothing, so that vetoed candidates still have an order."""
 
@@ -29,10 +30,10 @@ def scenes_of(marks: Sequence[Mark]) -> Floats:
     return look.scene(np.concatenate(looks)).astype(np.float16)
 
 
-def likeness(looks: look.Looks, scenes: Floats) -> Floats:
+def likeness(footage: Footage, frames: Frames, scenes: Floats) -> Floats:
     """Each frame's cosine to the examples' scenes: to all of them on average, or clearly to one."""
-    cosines = look.scene(looks) @ scenes.astype(np.float32).T
-    return np.asarray(np.maximum(cosines.mean(1), cosines.max(1) - LUCK))
+    cosines = _cosines(footage, frames, scenes)
+    return np.asarray(np.maximum(cosines.mean(1), cosines.max(1) - _LUCK))
 
 
 def trust(likenesses: Floats) -> Floats:
@@ -40,6 +41,24 @@ def trust(likenesses: Floats) -> Floats:
     return np.interp(likenesses, [_UNLIKE, _ALIKE], [_LEAST_TRUST, 1])
 
 
-def spread_over(frames: Frames, checked_frames: Frames, trusts: Floats) -> Floats:
-    """For drawing a curve: each frame takes the trust of the nearest frame that was checked."""
-    return trusts[nearest(checked_frames, frames)] if len(checked_frames) else np.ones(len(frames))
+def camera_of(mark: Mark) -> Floats:
+    """The scenes that the mark's camera shows, at the mark and in the seconds around it."""
+    timeline = mark.footage.timeline
+    scan = scan_frames(timeline)
+    around = scan[nearest(timeline.times_seconds[scan], mark.time_seconds + np.array([-4, -2, -1, 1, 2, 4]))]
+    return look.scene(mark.footage.read(LOOK, np.union1d(around, [mark.frame]))).astype(np.float16)
+
+
+def is_from_camera(footage: Footage, camera: Floats) -> bool:
+    scan = scan_frames(footage.timeline)
+    return bool(np.median(_cosines(footage, scan[evenly(len(scan), _PROBES)], camera).max(1)) >= _SAME_CAMERA)
+
+
+def shows_one_of(footage: Footage, frames: Frames, scenes: Floats) -> bool:
+    """Whether any of these frames is from the very camera of one of the scenes."""
+    return bool(_cosines(footage, frames, scenes).max() >= _SAME_CAMERA)
+
+
+def _cosines(footage: Footage, frames: Frames, scenes: Floats) -> Floats:
+    parts = np.array_split(frames, len(frames) // _FRAMES_AT_ONCE + 1)
+    return np.concatenate([look.scene(footage.read(LOOK, part)) @ scenes.astype(np.float32).T for part in parts])

@@ -73,7 +73,7 @@ class SlowFinder:
 
         def evidence_at(frames: Frames) -> Floats:
             evidence = self.ridge.evidence(self.outlook.describe(footage, scan, frames, self.ridge.mix))
-            return evidence * scenes.trust(scenes.likeness(footage.read(LOOK, frames), self.scenes))[:, None]
+            return evidence * scenes.trust(scenes.likeness(footage, frames, self.scenes))[:, None]
 
         blocks = list(footage.sweep({LOOK: scan, PIXELS: scan}, "Searching"))
         curves = np.concatenate([evidence_at(block) for block in blocks])

@@ -6,6 +6,7 @@ video supplies both: its own frames are the background, and its surest finds sho
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar
 
 import cv2
@@ -81,10 +82,7 @@ class StillsFinder:
     def _search_every_frame(self, footage: Footage, scan: Frames, scan_curves: Floats) -> list[Trace]:
         """Wherever the scene is right; elsewhere the scan stands."""
         timeline = footage.timeline
-        likeness = np.concatenate(
-            [self._likeness(footage, part) for part in np.array_split(scan, len(scan) // 500 + 1)]
-        )
-        is_alike = scenes.trust(likeness) > 0.5
+        is_alike = self._trust(footage, scan) > 0.5
         is_open = np.interp(np.arange(len(timeline)), scan, is_alike) > 0
         frames, curves = [scan[~is_open[scan]]], [scan_curves[~is_open[scan]]]
         for block in footage.sweep({PIXELS: np.flatnonzero(is_open)}, "Looking closer at"):
@@ -102,16 +100,19 @@ class StillsFinder:
         return traces
 
     def _close_evidence(self, footage: Footage, frames: Frames) -> Floats:
-        likeness = self._likeness(footage, frames)
-        if not len(self.outline) or likeness.max() >= scenes.SAME_CAMERA - scenes.LUCK:
+        if not len(self.outline) or scenes.shows_one_of(footage, frames, self._scenes):
             return self._fitted_to(footage, frames, _CLOSE_SHARES)(frames)
         # Against another camera's background a lone label would match whatever is least like that background.
         grids = look.grid(footage.read(LOOK, frames))
         cosines = unit(grids - _weights_by_change(footage, frames) @ grids, _NOISE) @ self.outline
-        return (cosines / _LEAST_OUTLINE_COSINE * scenes.trust(likeness))[:, None]
+        return (cosines / _LEAST_OUTLINE_COSINE * self._trust(footage, frames))[:, None]
 
-    def _likeness(self, footage: Footage, frames: Frames) -> Floats:
-        return scenes.likeness(footage.read(LOOK, frames), look.scene(self.looks[self.label_of_row >= 0]))
+    @cached_property
+    def _scenes(self) -> Floats:
+        return look.scene(self.looks[self.label_of_row >= 0])
+
+    def _trust(self, footage: Footage, frames: Frames) -> Floats:
+        return scenes.trust(scenes.likeness(footage, frames, self._scenes))
 
     def _fitted_to(self, footage: Footage, background: Frames, shares: Sequence[float]) -> Callable[[Frames], Floats]:
         """Linear ridge regression of the stills against one another and against these frames."""
@@ -149,8 +150,7 @@ class StillsFinder:
         weights /= np.maximum(cuts, _LEAST_COSINE * np.linalg.norm(weights, axis=0) + 1e-6).astype(np.float32)
 
         def evidence_at(frames: Frames) -> Floats:
-            trust = scenes.trust(self._likeness(footage, frames))
-            return describe(footage.read(LOOK, frames)) @ weights * trust[:, None]
+            return describe(footage.read(LOOK, frames)) @ weights * self._trust(footage, frames)[:, None]
 
         return evidence_at
 
