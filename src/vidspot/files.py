@@ -10,6 +10,14 @@ from vidspot.errors import InputError
 
 PathLike = str | os.PathLike[str]
 
+VIDEO_SUFFIXES = frozenset(
+    {
+        *(".3g2", ".3gp", ".asf", ".avi", ".dav", ".dv", ".flv", ".h264", ".h265", ".hevc", ".m2t", ".m2ts", ".m2v"),
+        *(".m4v", ".mkv", ".mod", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".mxf", ".ogv", ".tod", ".ts", ".vob"),
+        *(".webm", ".wmv", ".y4m"),
+    }
+)
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
@@ -33,6 +41,9 @@ def write_bytes(path: Path, content: bytes) -> None:
 
 def check_output(output: Path, inputs: Iterable[Path]) -> None:
     """Refuse an output file that cannot be written, or that is one of the inputs under any name."""
+    # "-o *.mp4" makes the first video the output, and it is then no input.
+    if output.suffix.lower() in VIDEO_SUFFIXES:
+        raise InputError(f"{output}: is a video's name, and no video is written here; choose another name")
     if output.is_dir():
         raise InputError(f"{output}: is a folder; name a file to write")
     if output.exists() and not output.is_file():

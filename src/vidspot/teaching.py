@@ -14,9 +14,9 @@ from vidspot.detect.sampling import evenly
 from vidspot.detector import Detector, Region
 from vidspot.detector_file import is_detector_file
 from vidspot.errors import InputError
-from vidspot.files import PathLike
+from vidspot.files import VIDEO_SUFFIXES, PathLike
 from vidspot.index import Footage, open_video, placed
-from vidspot.media import STILL_SUFFIXES, VIDEO_SUFFIXES, WHOLE_PICTURE, Crop, files_in, read_still
+from vidspot.media import STILL_SUFFIXES, WHOLE_PICTURE, Crop, files_in, read_still
 from vidspot.moments import DEFAULT_LABEL, Box, Moment, Moments, parse_place
 from vidspot.moments.folders import label_of_folder
 from vidspot.papers.ufskfe import DEFAULT_BACKBONE, learn_ufskfe

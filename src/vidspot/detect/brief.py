@@ -68,7 +68,7 @@ class BriefFinder:
 
         traces = []
         for column, peaks in enumerate(self._candidates(times, evidence, request)):
-            curve = evidence[:, column]
+            curve: Floats = evidence[:, column]
             found = timeline.frames_near([summit_seconds(times, curve, peak) for peak in peaks])
             if len(peaks):
                 trusts = scenes.trust(scenes.likeness(footage, frames[peaks], self.scenes))

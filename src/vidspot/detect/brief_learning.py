@@ -141,15 +141,16 @@ def _at(mark: Mark, window: Window) -> Described:
 def _other_handed(examples: Sequence[Mark], window: Window) -> list[Mark]:
     """The minority of one label's marks that agree with the rest far better in a mirror: the left-handers."""
 
-    def signature(mark: Mark, is_mirrored: bool) -> Floats:
+    def signatures(mark: Mark, is_mirrored: bool) -> Floats:
         seconds = mark.time_seconds + window.reach_seconds * np.linspace(-1, 1, 9)
-        vectors = window.describe(mark.footage, seconds, ["motion"], is_mirrored=is_mirrored).channels["motion"]
-        return unit(vectors[4] - vectors.mean(0))
+        channels = window.describe(mark.footage, seconds, ["motion", "roaming"], is_mirrored=is_mirrored).channels
+        return np.array([unit(vectors[4] - vectors.mean(0)) for vectors in channels.values()])
 
     if len(examples) < 2:
         return []
-    plain, mirrored = (np.array([signature(mark, side) for mark in examples]) for side in (False, True))
-    preference = plain @ (plain - mirrored).T
+    plain, mirrored = (np.stack([signatures(mark, side) for mark in examples], axis=1) for side in (False, True))
+    # By the better channel, or an action on the other side of the picture would pass for the other hand.
+    preference = (plain @ plain.mT).max(0) - (plain @ mirrored.mT).max(0)
     np.fill_diagonal(preference, 0)
     hand = np.linalg.eigh(preference + preference.T)[1][:, -1]
     hand = np.where(hand * (np.sign(hand).sum() or hand[0]) < 0, -1, 1)

@@ -1,7 +1,7 @@
 """Timelines, exact frames and stills. The only importer of PyAV."""
 
 from vidspot.media.container import DECODER_VERSION
-from vidspot.media.discover import STILL_SUFFIXES, VIDEO_SUFFIXES, files_in, videos_in
+from vidspot.media.discover import STILL_SUFFIXES, files_in, videos_in
 from vidspot.media.encode import write_video
 from vidspot.media.picture import WHOLE_PICTURE, Crop, Picture, shrink
 from vidspot.media.stills import jpeg_bytes, read_still
@@ -12,7 +12,6 @@ from vidspot.media.video import Video
 __all__ = [
     "DECODER_VERSION",
     "STILL_SUFFIXES",
-    "VIDEO_SUFFIXES",
     "WHOLE_PICTURE",
     "Crop",
     "Frames",

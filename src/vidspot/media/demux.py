@@ -16,8 +16,11 @@ from vidspot import progress
 from vidspot.media.container import packets
 from vidspot.media.timeline import NO_STAMP, PACKET
 
+_AVI_CHUNK_HEADER_BYTES = 8
 _SKIPPED_BYTES = 256
-"""More than Matroska puts between two packets, unless the demuxer skipped damage there."""
+"""More than Matroska or AVI put between two packets, unless the demuxer skipped damage there."""
+_PADDED_SHARE = 0.05
+"""If more packets than this follow a hole, the holes are padding."""
 
 
 @dataclass(frozen=True)
@@ -37,9 +40,10 @@ def demux(path: Path, container: InputContainer, stream: av.VideoStream) -> Demu
     # Flat arrays, since ten hours are a million packets.
     values, digest, file_bytes = array("q"), xxhash.xxh3_128(), os.path.getsize(path)  # noqa: PTH202
     length_bytes = _nal_length_bytes(stream)
-    counts_bytes = container.format.name.startswith("matroska")
+    counts_bytes = container.format.name.startswith(("matroska", "avi"))
     ends_ticks: dict[int, int] = {}
     read_to, hole, duration_ticks = 0, False, 0
+    avi_index = {entry.pos: entry.timestamp for entry in stream.index_entries} if container.format.name == "avi" else {}
     digest.update(stream.codec_context.extradata or b"")
     for count, packet in enumerate(packets(container)):
         pts, dts, position, size = packet.pts, packet.dts, packet.pos, packet.size
@@ -73,6 +77,13 @@ def demux(path: Path, container: InputContainer, stream: av.VideoStream) -> Demu
     table["pts"], table["dts"], table["position"], table["size"] = pts_ticks, dts_ticks, positions, sizes
     table["is_entry"] = (is_key == 1) & (positions >= 0) & (is_broken == 0)
     table["is_entry"][:1] = True
+    if follows_hole.sum() > max(_PADDED_SHARE * len(table), 2):
+        follows_hole[:] = 0
+    if container.format.name == "avi":
+        # An AVI's clock is a count of packets, which falls behind at damage. Its index still knows their places.
+        table["pts"] = NO_STAMP
+        indexed_ticks = [avi_index.get(position - _AVI_CHUNK_HEADER_BYTES, 0) for position in positions.tolist()]
+        table["dts"] += np.maximum.accumulate(np.maximum(indexed_ticks - dts_ticks, 0)).astype(np.int64)
     end_seconds = max((float(end * (container.streams[n].time_base or 0)) for n, end in ends_ticks.items()), default=0)
     return Demuxed(
         table, is_hidden == 1, is_broken == 1, follows_hole == 1, duration_ticks, end_seconds, digest.hexdigest()

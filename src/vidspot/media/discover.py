@@ -5,12 +5,8 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from vidspot.errors import InputError
+from vidspot.files import VIDEO_SUFFIXES
 
-VIDEO_SUFFIXES = frozenset(
-    f".{name}"
-    for name in "3g2 3gp asf avi dav dv flv h264 h265 hevc m2t m2ts m2v m4v mkv mod mov mp4 mpeg mpg mts mxf "  # noqa: SIM905
-    "ogv tod ts vob webm wmv y4m".split()
-)
 STILL_SUFFIXES = frozenset((".avif", ".bmp", ".heic", ".heif", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"))
 
 

@@ -49,8 +49,8 @@ def survey(path: Path) -> Timeline:
         orientation = orientation_of(first_picture)
         if orientation[0]:
             width, height = height, width
-        damage = _damage(demuxed, stamps_seconds, shown, usual_seconds)
-        if (promised := _promised_seconds(demuxed, container, stream)) > duration_seconds:
+        damage = _damage(demuxed, stamps_seconds, times_seconds, usual_seconds)
+        if (promised := _promised_seconds(demuxed, container, stream, duration_seconds)) > duration_seconds:
             damage.append(Stretch(float(duration_seconds), promised))
         colours = first_picture.colorspace, first_picture.color_range, first_picture.color_trc
         digest = xxhash.xxh3_128(repr((demuxed.digest, width, height, orientation, colours)).encode())
@@ -146,19 +146,23 @@ def _shown_packets(
     return np.array(list(dict.fromkeys(order or head))), first_picture
 
 
-def _damage(demuxed: Demuxed, stamps_seconds: NDArray[np.float64], shown: Frames, step_seconds: float) -> list[Stretch]:
+def _damage(
+    demuxed: Demuxed, stamps_seconds: NDArray[np.float64], times_seconds: NDArray[np.float64], step_seconds: float
+) -> list[Stretch]:
     """Broken packets, and the time that is missing where the demuxer lost its way."""
     damage = [Stretch(seconds, seconds + step_seconds) for seconds in stamps_seconds[demuxed.is_broken].tolist()]
     for suspect in np.flatnonzero(demuxed.is_broken | demuxed.follows_hole):
         near = stamps_seconds[max(suspect - _REORDER_PACKETS, 0) : suspect + _REORDER_PACKETS]
-        times = np.sort(stamps_seconds[shown])
-        times = times[max(np.searchsorted(times, near.min()) - 1, 0) : np.searchsorted(times, near.max()) + 1]
+        first, last = np.searchsorted(times_seconds, [near.min(), near.max()])
+        times = times_seconds[max(first - 1, 0) : last + 1]
         for gap in np.flatnonzero(np.diff(times) > 1.5 * step_seconds):
             damage.append(Stretch(float(times[gap] + step_seconds), float(times[gap + 1])))
     return damage
 
 
-def _promised_seconds(demuxed: Demuxed, container: InputContainer, stream: av.VideoStream) -> float:
+def _promised_seconds(
+    demuxed: Demuxed, container: InputContainer, stream: av.VideoStream, duration_seconds: float
+) -> float:
     """The length that the header gives, if the file ends well before it; otherwise 0."""
     if container.format.name == "avi":
         # FFmpeg scales an AVI's duration to the bytes that are there, but keeps its count of frames.
@@ -166,7 +170,7 @@ def _promised_seconds(demuxed: Demuxed, container: InputContainer, stream: av.Vi
     else:
         promised_seconds = (container.duration or 0) / av.time_base
     lacks_packets = container.format.name.startswith("mov") and len(stream.index_entries) > len(demuxed.table)
-    ends_early = not has_loose_clock(container) and promised_seconds > demuxed.end_seconds + 1
+    ends_early = not has_loose_clock(container) and promised_seconds > max(demuxed.end_seconds, duration_seconds) + 1
     return promised_seconds if lacks_packets or (ends_early and not container.format.name.startswith("mov")) else 0
 
 

@@ -1,0 +1,16 @@
+"""Real footage, where the evaluation corpus is at hand."""
+
+import vidspot
+from vidspot import Moments
+
+
+def test_cows_from_two_marks_and_none_elsewhere(corpus):
+    truth = Moments.load(corpus / "parlour/truth.csv")
+    detector = vidspot.learn(truth[::2][:2])
+    assert vidspot.score(detector.find(truth.videos), truth, within="6f").f_percent > 90
+    assert not detector.find(corpus / "absent/other.mp4")
+
+
+def test_golf_impacts_of_other_players_from_three_marks(corpus):
+    found = vidspot.find(corpus / "golf/reel.mp4", like=Moments.load(corpus / "golf/impact.csv")[:3])
+    assert vidspot.score(found, corpus / "golf/reel.csv", within="1f").f_percent > 93

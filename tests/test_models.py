@@ -1,0 +1,64 @@
+"""The networks compute what their publishers' code computes."""
+
+import numpy as np
+import pytest
+from footage import assert_found, at_frames, encode
+
+import vidspot
+from vidspot import Detector, InputError, Moment, Video
+from vidspot.features import LOOK, dinov2, look, unit
+from vidspot.features.models import weights_of
+from vidspot.papers.ufskfe import fuse, l1_distances, quality_limit
+
+
+def test_the_int8_graph_agrees_with_transformers(farm):
+    import torch
+    from transformers import Dinov2Config, Dinov2Model
+
+    config = Dinov2Config(hidden_size=384, num_attention_heads=6, image_size=518)
+    model = Dinov2Model.from_pretrained(weights_of(dinov2.REPOSITORY).parent, config=config).eval()
+    pictures = [picture for _, picture in Video(farm[0]).thumbnails(np.array([0, farm[1][0]]), 140)]
+    batch = (np.array(pictures) / 255 - [0.485, 0.456, 0.406]) / [0.229, 0.224, 0.225]
+    with torch.inference_mode():
+        tokens = model(torch.from_numpy(batch).float().permute(0, 3, 1, 2)).last_hidden_state[:, 1:].numpy()
+    cosines = look.scene(LOOK.compute(pictures)) @ unit(unit(tokens).mean(1)).T
+    assert cosines.diagonal().min() > 0.98
+    assert cosines[0, 1] < 0.9
+
+
+def test_with_no_network_the_message_says_what_to_download_and_where(cli, farm, tmp_path):
+    offline = {"VIDSPOT_MODELS": str(tmp_path / "models"), "VIDSPOT_CACHE": str(tmp_path / "c"), "HF_HUB_OFFLINE": "1"}
+    [line] = cli("find", farm[0], "--at", "5", status=2, HF_HOME=str(tmp_path / "hub"), **offline).stderr.splitlines()
+    assert "https://huggingface.co/facebook/dinov2-small/resolve/main/model.safetensors" in line
+    place = tmp_path / line.split("save it as ")[1]
+    place.parent.mkdir(parents=True, exist_ok=True)
+    place.write_bytes(b"half a download")
+    assert "is damaged" in cli("find", farm[0], "--at", "5", status=2, **offline).stderr
+    place.write_bytes(weights_of(dinov2.REPOSITORY).read_bytes())
+    assert "found 5 moments" in cli("find", farm[0], "--at", f"{farm[1][0]}f", **offline).stderr
+
+
+def test_the_papers_formulas():
+    assert l1_distances(np.array([[0, 0], [3, 4]], np.uint8), np.array([[1, 1]], np.uint8)).tolist() == [[2], [5]]
+    assert fuse(np.array([0, 5, 10.0]), np.array([2, 0, 1.0]), 0.4) == pytest.approx([0.6, 0.2, 0.7])
+    assert fuse(np.zeros(2), np.array([1, 2.0]), 0.4) == pytest.approx([0.3, 0.6])
+    assert quality_limit(np.array([[0], [1]]), np.array([1, 2, 9.0]), 3) == 2
+    assert quality_limit(np.array([[0], [1], [5]]), np.array([1.0]), 3) == pytest.approx(2 + 3 * 2**0.5)
+
+
+def test_ufskfe_finds_the_cows_and_can_be_saved(farm, tmp_path):
+    video = encode(tmp_path / "thin.mp4", (picture for _, picture in Video(farm[0]).frames(range(0, 1050, 10))), 3)
+    frames = [round(frame / 10) for frame in farm[1]]
+    found = vidspot.find(video, at=at_frames(frames[:2]), method="ufskfe", backbone="resnet50")
+    # The paper's rule has no way to refuse a tractor, so only its misses are counted here.
+    assert_found(found.filter(lambda moment: min(abs(moment.frame - frame) for frame in frames) <= 2), frames, 2)
+    assert len(found) <= len(frames) + 1
+
+    marks = [Moment(video, frame=frame) for frame in frames[:2]]
+    vidspot.learn(marks, method="ufskfe", backbone="timm/resnet50.a1_in1k").save(tmp_path / "paper.vidspot")
+    assert Detector.load(tmp_path / "paper.vidspot").find(video) == found
+
+
+def test_an_unknown_backbone(farm):
+    with pytest.raises(InputError, match="not a timm model"):
+        vidspot.find(farm[0], at=5, method="ufskfe", backbone="resnet9000")
