@@ -79,6 +79,13 @@ def test_two_labels(tmp_path):
     assert_found(found["tractor"], tractors, WITHIN)
 
 
+def test_the_order_of_rows_and_the_case_of_labels_change_nothing(farm):
+    video, frames = farm
+    clean = vidspot.find(video, like=[Moment(video, "cow", frame=frame) for frame in frames[:3]])
+    typed = [Moment(video, label, frame=frames[number]) for label, number in (("Cow", 2), ("cow", 0), ("cow", 1))]
+    assert vidspot.find(video, like=typed) == clean
+
+
 def test_a_counter_example_is_never_in_the_answer(farm):
     video, frames = farm
     marks = [Moment(video, "cow", frame=frame) for frame in frames[:2]]

@@ -58,6 +58,7 @@ def load(tmp_path):
         "Video and frame list, Monday\n\n,,\nvideo,label,time,,\n,,\nday 1/cows.mp4,pâté,1 min 23.5 s,,\n\n",
         "sep=;\n;video;label;time\n;day 1/cows.mp4;pâté;0:01:23.5\n",
         "video,label,time\nday 1\\COWS.MP4,pâté,83.5\n# checked\nVideo,Label,Time\n",
+        "```csv\nvideo,label,time\nday 1/cows.mp4,pâté,\uff18\uff13\uff0e\uff15\nTotal,,83.5\n```\n",
         "video,label,time,frame\nD:\\Farm\\day 1\\cows.mp4,pâté,83.5,NA\n",
         "video,label,time\nday 1/cows.mp4,pâté,83.5\n".encode("utf-8-sig"),
         "video\tlabel\ttime\r\nday 1/cows.mp4\tpâté\t83.5\r\n".encode("utf-16"),

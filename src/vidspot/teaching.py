@@ -58,6 +58,7 @@ def gather(like: Like | None, at: At = (), searched: Sequence[Path] = ()) -> Exa
         examples.moments = [replace(moment, video=moment.video or searched[0].resolve()) for moment in examples.moments]
     for place in at if isinstance(at, Iterable) and not isinstance(at, str) else [at]:
         examples.moments.append(replace(parse_place(str(place)), video=searched[0].resolve()))
+    examples.moments = list(Moments(examples.moments).with_labels_unified())
     examples.files += Moments(examples.moments).videos
     return examples
 

@@ -1,5 +1,6 @@
 """The command line: a thin layer over the library."""
 
+import io
 import os
 import sys
 
@@ -9,6 +10,9 @@ from vidspot.errors import UnreadableVideo, VidspotError
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Tables are UTF-8 everywhere, also when Windows or an old locale would print something else.
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     try:
         with showing_progress():
             app()

@@ -2,7 +2,6 @@
 
 import json
 import shlex
-import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -76,8 +75,7 @@ def find(
     if output:
         moments.save(output)
     else:
-        sys.stdout.buffer.write(moments.to_csv().encode(errors="surrogateescape"))
-        sys.stdout.flush()
+        print(moments.to_csv(), end="", flush=True)
     if plot:
         write_plot(curves, moments, threshold, plot)
         if len(curves) < tally.videos:

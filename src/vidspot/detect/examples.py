@@ -63,5 +63,4 @@ def by_footage(marks: Iterable[Mark]) -> Iterator[tuple[Footage, list[Mark]]]:
         groups[mark.footage].append(mark)
     for footage, group in groups.items():
         yield footage, sorted(group, key=lambda mark: mark.frame)
-        if len(groups) > 1:
-            footage.release()
+        footage.release()

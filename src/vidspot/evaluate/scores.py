@@ -33,6 +33,8 @@ class Scores:
 def score_moments(found: Moments, truth: Moments, tolerance: Moment) -> Scores:
     """`tolerance` is a length of time or a number of frames, written as a place."""
     found, truth = _comparable(found, truth), _comparable(truth, found)
+    both = Moments([*found, *truth]).with_labels_unified()
+    found, truth = both[: len(found)], both[len(found) :]
     scored_videos = {moment.video for moment in truth}
     unscored_videos = len({moment.video for moment in found} - scored_videos)
     found = found.filter(lambda moment: moment.match and moment.video in scored_videos)

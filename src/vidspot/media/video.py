@@ -129,7 +129,10 @@ class Video:
     def _rendered(self, numbers: Frames, render: Callable[[Renderer, av.VideoFrame], Picture]) -> Pictures:
         with self._tools() as (decoder, renderer):
             for number, frame in self._decoded(decoder, numbers):
-                yield number, render(renderer, frame)
+                try:
+                    yield number, render(renderer, frame)
+                except av.FFmpegError as error:
+                    raise UnreadableVideo(f"{self.path}: frame {number} cannot be shown: {error.strerror}") from None
 
     def _decoded(self, decoder: Decoder, wanted: Frames) -> Iterator[tuple[int, av.VideoFrame]]:
         """Decode in runs, each from an I-frame, and seek over what lies between them."""

@@ -40,4 +40,4 @@ def _text(cell: object) -> str:
 
 def save_csv(path: Path, text: str) -> None:
     # Excel reads UTF-8 only after a byte-order mark, which plain ASCII does not need.
-    write_bytes(path, text.encode("ascii" if text.isascii() else "utf-8-sig"))
+    write_bytes(path, text.encode("ascii" if text.isascii() else "utf-8-sig", errors="surrogateescape"))

@@ -1,8 +1,9 @@
 """The one result type: a list of moments that saves as a moments table."""
 
 import functools
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar, overload
 
@@ -10,7 +11,7 @@ from vidspot.errors import VidspotError
 from vidspot.files import PathLike, check_output
 from vidspot.moments.cells import csv_text, save_csv
 from vidspot.moments.moment import Box, Moment
-from vidspot.moments.paths import name_from
+from vidspot.moments.paths import folded, name_from
 from vidspot.moments.reading import COLUMNS, read_table
 
 if TYPE_CHECKING:
@@ -63,6 +64,13 @@ class Moments(Sequence[Moment]):
             groups[key(moment)].append(moment)
         return {name: Moments(group) for name, group in groups.items()}
 
+    def with_labels_unified(self) -> "Moments":
+        """Labels that differ only in letter case or spacing all take the commonest of their spellings."""
+        spelling: dict[str, str] = {}
+        for label, _ in Counter(sorted((moment.label for moment in self), reverse=True)).most_common():
+            spelling.setdefault(_label_key(label), label)
+        return Moments(replace(moment, label=spelling[_label_key(moment.label)]) for moment in self)
+
     def save(self, path: PathLike) -> None:
         """Write the moments table, with videos named relative to it where they lie near it."""
         path = Path(path)
@@ -87,6 +95,10 @@ class Moments(Sequence[Moment]):
         used = dict.fromkeys(name for record in records for name, value in record.items() if value is not None)
         known = [name for name in COLUMNS if name in used or name in _ALWAYS_WRITTEN]
         return known + [name for name in used if name not in COLUMNS], records
+
+
+def _label_key(label: str) -> str:
+    return folded(" ".join(label.split()))
 
 
 def _record(moment: Moment, name_video: Callable[[Path], str]) -> dict[str, object]:

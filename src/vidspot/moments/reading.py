@@ -5,6 +5,7 @@ import functools
 import io
 import itertools
 import re
+import unicodedata
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TypeVar
@@ -48,9 +49,11 @@ def read_table(path: Path) -> list[Moment]:
             raise InputError(
                 f"{origin}: has more cells than the header; put quotes around any cell that holds {separator!r}"
             )
-        is_comment = bool(cells) and cells[0].startswith("# ") and not any(cells[1:])
+        is_comment = bool(cells) and cells[0].startswith(("# ", "```")) and not any(cells[1:])
         if any(cells) and not is_comment and [_known(cell) or cell for cell in cells] != names:
             records.append((origin, {name: cell for name, cell in zip(names, cells, strict=False) if name and cell}))
+    if len(records) > 1 and "video" in names and _is_total(records[-1][1]):
+        records.pop()
     decimal_marks = _decimal_marks([record for _, record in records], separator)
     find_video = functools.cache(lambda cell: locate(unescape(cell), path.parent))
     return [_moment(record, origin, decimal_marks, find_video) for origin, record in records]
@@ -121,6 +124,12 @@ def _column_names(header: list[str], origin: str) -> list[str | None]:
     return names
 
 
+def _is_total(record: dict[str, str]) -> bool:
+    """A spreadsheet's closing row of sums, which names no video."""
+    first = next(iter(record.values()))
+    return first.casefold().rstrip(":") in ("total", "totals", "sum") and record.get("video", first) == first
+
+
 def _decimal_marks(records: list[dict[str, str]], separator: str) -> set[str]:
     """The marks that are surely decimal in this table, which settle what "1,234" means."""
     cells = (record.get(name, "") for record in records for name in _DECIMAL_COLUMNS)
@@ -136,7 +145,7 @@ def _moment(record: dict[str, str], origin: str, decimal_marks: set[str], find_v
         try:
             if column in _DECIMAL_COLUMNS and (mark := grouping_mark(cell)) and mark not in decimal_marks:
                 raise ValueError(f"{cell!r} may mean {cell.replace(mark, '')} or {cell[:-4]} and a bit; write which")
-            return parse(cell if column == "video" else cell.removeprefix("'"))
+            return parse(cell if column == "video" else unicodedata.normalize("NFKC", cell).removeprefix("'"))
         except ValueError as error:
             raise InputError(f"{origin}: {column} {error}") from None
 
