@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from footage import BLUE, RED, assert_found, at_frames, backdrop, bounces, encode, throws_at
+from footage import BLUE, RED, assert_found, at_frames, backdrop, bounces, encode, numbered, throws_at
 
 import vidspot
 from vidspot import Moment
@@ -136,3 +136,16 @@ def test_scores_do_not_depend_on_what_is_asked(detector, balls):
     usual, everything = detector.find(balls), detector.find(balls, threshold=0)
     assert everything.filter(lambda moment: moment.score >= 0.5) == usual
     assert set(detector.find(balls, top=3)) == set(sorted(usual, key=lambda moment: -moment.score)[:3])
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("count", [1, 2, 9, 150])
+@pytest.mark.parametrize("is_blank", [False, True])
+def test_the_shortest_and_dullest_videos(detector, tmp_path, count, is_blank):
+    pictures = (picture * (not is_blank) for picture in numbered(count))
+    video, ends = encode(tmp_path / "short.mp4", pictures), sorted({0, count - 1})
+    assert not detector.find(video)
+    for marks in ends[:1], ends:
+        assert set(marks) <= {moment.frame for moment in vidspot.find(video, at=at_frames(marks), threshold=0)}
+    stills = vidspot.export_moments([Moment(video, frame=0)], to="stills", output=tmp_path / "stills")
+    assert all(0 <= moment.score <= 1 for moment in vidspot.find(video, like=stills, threshold=0))

@@ -75,6 +75,12 @@ def test_no_match_is_a_header_and_no_fault(cli, cows, tmp_path):
     assert cli("find", "other.mp4", "--like", "marks.csv").stdout == "video,label,time,frame,score\n"
 
 
+def test_a_mark_needs_its_video_named(cli, cows, tmp_path):
+    encode(tmp_path / "another.mp4", numbered(50))
+    assert "name the video that it is in" in cli("find", ".", "--at", "1", status=2).stderr
+    assert "found 5 moments" in cli("find", "cows.mp4", ".", "--at", f"{cows[0]}f").stderr
+
+
 def test_an_unreadable_video_costs_only_itself(cli, cows, tmp_path):
     (tmp_path / "broken.mp4").write_text("?")
     result = cli("find", ".", "--like", "marks.csv", "-o", "found.csv", status=1)

@@ -7,8 +7,8 @@ from PIL import Image
 
 import vidspot
 from vidspot import InputError, Moment
+from vidspot.gathering import gather
 from vidspot.media import read_still
-from vidspot.teaching import gather
 
 
 @pytest.fixture

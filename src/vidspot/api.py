@@ -1,5 +1,6 @@
 """The one-call functions."""
 
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,11 +11,12 @@ from vidspot.errors import InputError
 from vidspot.evaluate.scores import Scores, score_moments
 from vidspot.export import EXPORTERS
 from vidspot.files import PathLike, check_output
+from vidspot.gathering import At, Like, gather
 from vidspot.index import Footage, open_video
-from vidspot.jobs import Tally, Videos, run_on_each, video_paths
-from vidspot.media import Stretch
+from vidspot.jobs import Tally, Videos, run_on_each
+from vidspot.media import Stretch, videos_in
 from vidspot.moments import Moment, Moments, parse_place
-from vidspot.teaching import At, Like, gather, teach
+from vidspot.teaching import teach
 
 Table = PathLike | Iterable[Moment]
 
@@ -46,9 +48,9 @@ def find(
 
     A video or stretch that cannot be read gives a `SearchWarning`, and the rest is searched.
     """
-    paths = video_paths(videos)
-    detector = teach(gather(like, at, paths), paths, region=region, method=method, backbone=backbone)
-    return detector.find(paths, threshold=threshold, top=top, region=region, mirror=mirror)
+    examples = gather(like, at, videos)
+    detector = teach(examples, region=region, method=method, backbone=backbone)
+    return detector.find(examples.searched, threshold=threshold, top=top, region=region, mirror=mirror)
 
 
 def learn(
@@ -69,7 +71,7 @@ def learn(
 def build_index(videos: Videos) -> Tally:
     """Compute now what any search would scan, so that later searches need not decode it."""
     tally = Tally()
-    for _ in run_on_each(video_paths(videos), lambda video: index_ahead(Footage(video)), tally):
+    for _ in run_on_each(videos, lambda video: index_ahead(Footage(video)), tally):
         pass
     return tally
 
@@ -93,7 +95,7 @@ class VideoInfo:
 def info(video: PathLike) -> VideoInfo:
     if Path(video).is_dir():
         raise InputError(f"{video}: is a folder; name one video")
-    timeline = open_video(video_paths(video)[0]).timeline
+    timeline = open_video(videos_in([Path(video)])[0]).timeline
     return VideoInfo(
         len(timeline),
         round(timeline.duration_seconds, 6),
@@ -119,11 +121,10 @@ def export_moments(moments: Table, *, to: str, output: PathLike) -> list[Path]:
     table = _moments(moments)
     if to != "stills":
         check_output(
-            Path(output),
-            table.videos + ([] if isinstance(moments, Iterable) and not isinstance(moments, str) else [Path(moments)]),
+            Path(output), [*table.videos, *([Path(moments)] if isinstance(moments, str | os.PathLike) else [])]
         )
     return EXPORTERS[to](table.filter(lambda moment: moment.match), Path(output))
 
 
 def _moments(table: Table) -> Moments:
-    return Moments(table) if isinstance(table, Iterable) and not isinstance(table, str) else Moments.load(table)
+    return Moments.load(table) if isinstance(table, str | os.PathLike) else Moments(table)

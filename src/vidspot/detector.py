@@ -10,7 +10,7 @@ from vidspot.detect.default import DefaultFinder
 from vidspot.detect.finder import Curves, Request
 from vidspot.files import PathLike, check_output
 from vidspot.index import Footage
-from vidspot.jobs import Tally, Videos, run_on_each, video_paths
+from vidspot.jobs import Tally, Videos, run_on_each
 from vidspot.media import Crop, Video
 from vidspot.moments import Box, Moment, Moments
 from vidspot.papers.ufskfe import UfskfeFinder
@@ -83,5 +83,5 @@ class Detector:
                 kept_curves.append(Curves(video, traces))
             return moments_of(video, traces, self.known, request)
 
-        found = Moments(moment for some in run_on_each(video_paths(videos), search_one, tally) for moment in some)
+        found = Moments(moment for some in run_on_each(videos, search_one, tally) for moment in some)
         return Search(found, tally, kept_curves)

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
@@ -30,13 +30,13 @@ class Tally:
     unreadable: list[Path] = field(default_factory=list)
 
 
-def video_paths(videos: Videos) -> list[Path]:
-    named = [videos] if isinstance(videos, str | os.PathLike) else videos
-    return videos_in(Path(path) for path in named)
+def named_paths(videos: Videos) -> list[Path]:
+    return [Path(path) for path in ([videos] if isinstance(videos, str | os.PathLike) else videos)]
 
 
-def run_on_each(paths: Sequence[Path], job: Callable[[Video], Result], tally: Tally) -> Iterator[Result]:
+def run_on_each(videos: Videos, job: Callable[[Video], Result], tally: Tally) -> Iterator[Result]:
     """Warns of each video or stretch that is passed over. Raises only if no video at all can be read."""
+    paths = videos_in(named_paths(videos))
     for number, path in enumerate(paths, 1):
         try:
             with open_video(path) as video:

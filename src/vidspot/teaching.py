@@ -1,31 +1,21 @@
-"""From whatever a user gives as examples to a detector."""
+"""From examples to a detector, by the chosen method."""
 
-import os
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
-from pathlib import Path
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import TypeVar
 
 from vidspot.detect.answers import Known
 from vidspot.detect.default import learn_default
-from vidspot.detect.examples import Mark, Still
+from vidspot.detect.examples import Mark
 from vidspot.detect.sampling import evenly
 from vidspot.detector import Detector, Region
-from vidspot.detector_file import is_detector_file
 from vidspot.errors import InputError
-from vidspot.files import VIDEO_SUFFIXES, PathLike
+from vidspot.gathering import Examples
 from vidspot.index import Footage, open_video, placed
-from vidspot.media import STILL_SUFFIXES, WHOLE_PICTURE, Crop, files_in, read_still
-from vidspot.moments import DEFAULT_LABEL, Box, Moment, Moments, parse_place
-from vidspot.moments.folders import label_of_folder
+from vidspot.media import WHOLE_PICTURE, Crop, Video, read_still
+from vidspot.moments import DEFAULT_LABEL, Box, Moments
 from vidspot.papers.ufskfe import DEFAULT_BACKBONE, learn_ufskfe
-
-Example = PathLike | Moment | Detector
-Like = Example | Iterable[Example]
-"""A moments table, moments, a detector or its file, stills, or a folder of stills; or several of these."""
-At = str | float | Iterable[str | float]
-"""Places in the first video. A number is seconds; text may be "83.5", "1:23.5" or "2505f"."""
 
 Item = TypeVar("Item")
 
@@ -35,37 +25,8 @@ MOST_LEARNED = 1000
 """Of more marks or stills than this, an even sample is learned from. Every mark is still in the answer."""
 
 
-@dataclass
-class Examples:
-    moments: list[Moment] = field(default_factory=list)
-    stills: list[Still] = field(default_factory=list)
-    detectors: list[Detector] = field(default_factory=list)
-    files: list[Path] = field(default_factory=list)
-    """All that they came from, which no output may replace."""
-
-
-def gather(like: Like | None, at: At = (), searched: Sequence[Path] = ()) -> Examples:
-    """Read the examples. Those that name no video are in the one that is searched."""
-    examples = Examples()
-    for example in [like] if isinstance(like, str | os.PathLike | Moment | Detector) else like or ():
-        if isinstance(example, Moment):
-            examples.moments.append(example)
-        elif isinstance(example, Detector):
-            examples.detectors.append(example)
-        else:
-            _read_into(examples, Path(example))
-    if len(searched) == 1:
-        examples.moments = [replace(moment, video=moment.video or searched[0].resolve()) for moment in examples.moments]
-    for place in at if isinstance(at, Iterable) and not isinstance(at, str) else [at]:
-        examples.moments.append(replace(parse_place(str(place)), video=searched[0].resolve()))
-    examples.moments = list(Moments(examples.moments).with_labels_unified())
-    examples.files += Moments(examples.moments).videos
-    return examples
-
-
 def teach(
     examples: Examples,
-    searched: Sequence[Path] = (),
     *,
     region: Region | None = None,
     mirror: bool = False,
@@ -84,68 +45,45 @@ def teach(
     videos = list(placed(examples.moments))
     crop, aspect = WHOLE_PICTURE, 1.0
     if region:
-        if searched or videos:
-            timeline = (open_video(searched[0]) if searched else videos[0][0]).timeline
-            width, height = timeline.width, timeline.height
-        else:
-            height, width, _ = read_still(examples.stills[0].path).shape
+        width, height = _first_picture_size(examples, [video for video, _ in videos])
         crop, aspect = Crop.of_region(Box(*region), width, height), width / height
-
-    marks: dict[tuple[str, int, str], tuple[Mark, Known]] = {}
-    footage_of: dict[str, Footage] = {}
-    for video, moments in videos:
-        digest = video.timeline.digest
-        footage = footage_of.setdefault(digest, Footage(video, crop))
-        for moment in moments:
-            # A counter-example with no label is an example of none of them.
-            is_for_all = not moment.match and moment.label == DEFAULT_LABEL and DEFAULT_LABEL not in labels
-            for label in labels if is_for_all else [moment.label] if moment.label in labels else []:
-                frame = moment.frame or 0
-                pair = (
-                    Mark(footage, frame, label, not moment.match),
-                    Known(digest, frame, label, moment.match, dict(moment.extra)),
-                )
-                if marks.setdefault((digest, frame, label), pair)[1].match != moment.match:
-                    raise moment.error(f"frame {frame} is both an example and a counter-example of {label!r}")
-    # Sorted, so that the order of a table's rows cannot change the result.
-    ordered = [marks[key] for key in sorted(marks)]
-    taught = _sample([mark for mark, _ in ordered], lambda mark: (mark.label, mark.is_counter))
+    known = _known(videos, labels)
+    footage_of = {video.timeline.digest: Footage(video, crop) for video, _ in videos}
+    marks = [
+        Mark(footage_of[item.digest], item.frame, item.label, is_counter=not item.match)
+        for item in _sample(known, lambda item: (item.label, item.match))
+    ]
     stills = [replace(still, crop=crop, video_aspect=aspect) for still in _sample(examples.stills, lambda s: s.label)]
     try:
-        finders = (
-            learn_default(taught, stills)
-            if method == "default"
-            else [learn_ufskfe(taught, stills, backbone or DEFAULT_BACKBONE)]
-        )
+        if method == "ufskfe":
+            return Detector([learn_ufskfe(marks, stills, backbone or DEFAULT_BACKBONE)], known, crop, mirror)
+        return Detector([*learn_default(marks, stills)], known, crop, mirror)
     finally:
         for footage in footage_of.values():
             footage.release()
-    return Detector(list(finders), [known for _, known in ordered], crop, mirror)
 
 
-def _read_into(examples: Examples, path: Path) -> None:
-    if not path.exists():
-        raise InputError(f"{path}: no such file")
-    suffix = path.suffix.lower()
-    if path.is_dir():
-        found = files_in(path, STILL_SUFFIXES)
-        if not found:
-            raise InputError(f"{path}: holds no stills")
-        for still in found:
-            top, *below = still.relative_to(path).parts
-            examples.stills.append(Still(still, label_of_folder(path / top) if below else DEFAULT_LABEL))
-        examples.files += found
-    elif suffix in STILL_SUFFIXES:
-        examples.stills.append(Still(path, DEFAULT_LABEL))
-    elif suffix in VIDEO_SUFFIXES:
-        examples.moments.append(Moment(path.resolve(), origin=str(path)))
-    elif is_detector_file(path):
-        examples.detectors.append(Detector.load(path))
-    elif moments := Moments.load(path):
-        examples.moments += moments
-    else:
-        raise InputError(f"{path}: has no marks under its header")
-    examples.files.append(path)
+def _first_picture_size(examples: Examples, marked_videos: Sequence[Video]) -> tuple[int, int]:
+    """The width and height that a region's pixels refer to."""
+    if examples.searched or marked_videos:
+        timeline = (open_video(examples.searched[0]) if examples.searched else marked_videos[0]).timeline
+        return timeline.width, timeline.height
+    height, width, _ = read_still(examples.stills[0].path).shape
+    return width, height
+
+
+def _known(videos: Sequence[tuple[Video, Moments]], labels: Sequence[str]) -> list[Known]:
+    """Sorted and without repeats, so that the order of a table's rows cannot change the result."""
+    known: dict[tuple[str, int, str], Known] = {}
+    for video, moments in videos:
+        for moment in moments:
+            # A counter-example with no label is an example of none of them.
+            is_for_all = moment.label == DEFAULT_LABEL and DEFAULT_LABEL not in labels
+            for label in (label for label in labels if is_for_all or label == moment.label):
+                place = video.timeline.digest, moment.frame or 0, label
+                if known.setdefault(place, Known(*place, moment.match, dict(moment.extra))).match != moment.match:
+                    raise moment.error(f"frame {moment.frame} is both an example and a counter-example of {label!r}")
+    return [known[place] for place in sorted(known)]
 
 
 def _labels(examples: Examples) -> list[str]:

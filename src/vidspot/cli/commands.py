@@ -56,21 +56,21 @@ def find(
     """Find more moments like the examples."""
     from vidspot.detect.finder import Request
     from vidspot.export.plot import MOST_VIDEOS, check_plot_name, write_plot
-    from vidspot.jobs import video_paths
-    from vidspot.teaching import gather, teach
+    from vidspot.gathering import gather
+    from vidspot.teaching import teach
 
     # All that can be refused is refused before the long work.
     Request(threshold, top)
-    paths, box = video_paths(videos), parse_box(region) if region else None
-    examples = gather(like, at or (), paths)
+    box = parse_box(region) if region else None
+    examples = gather(like, at or (), videos)
     if output:
-        check_output(output, paths + examples.files)
+        check_output(output, examples.files)
     if plot:
         check_plot_name(plot)
-        check_output(plot, paths + examples.files + ([output] if output else []))
-    detector = teach(examples, paths, region=box, method=method, backbone=backbone)
+        check_output(plot, examples.files + ([output] if output else []))
+    detector = teach(examples, region=box, method=method, backbone=backbone)
     moments, tally, curves = detector.search(
-        paths, threshold=threshold, top=top, region=box, mirror=mirror, curves=MOST_VIDEOS if plot else 0
+        examples.searched, threshold=threshold, top=top, region=box, mirror=mirror, curves=MOST_VIDEOS if plot else 0
     )
     if output:
         moments.save(output)
@@ -93,13 +93,13 @@ def learn(
     backbone: Backbone = None,
 ) -> None:
     """Save a detector, to search with later or to pass on."""
-    from vidspot.teaching import gather
+    from vidspot.gathering import gather
 
     check_output(output, gather(examples).files)
     box = parse_box(region) if region else None
     detector = vidspot.learn(examples, region=box, mirror=mirror, method=method, backbone=backbone)
     detector.save(output)
-    say(f"Saved a detector for {', '.join(detector.labels)} as {output}.")
+    say(f"Saved a detector for {counted(len(detector.labels), 'label')} as {output}.")
 
 
 @app.command()

@@ -42,11 +42,13 @@ class Movement(NamedTuple):
 def learn_brief(marks: Sequence[Mark]) -> tuple[BriefFinder, dict[str, Movement]]:
     step_seconds = _step_seconds(marks)
     examples = {label: examples_of(label, marks) for label in labels_of(marks)}
+    scene_marks = set(scenes.scene_marks(marks))
     widest = Window(step_seconds, _FARTHEST_STEPS + LONGEST_REACH_STEPS)
     for footage, group in by_footage(marks):
         needed = [widest.frames_needed(footage.timeline, mark.time_seconds, mark.time_seconds) for mark in group]
         wanted = followed(footage, np.concatenate(needed), step_seconds)
-        footage.prepare(wanted | {LOOK: np.array([mark.frame for mark in group])}, "Learning from")
+        wanted[LOOK] = np.array([mark.frame for mark in group if mark in scene_marks], np.int64)
+        footage.prepare(wanted, "Learning from")
 
     returns = [_returns_seconds(group, step_seconds) for group in examples.values()]
     spacings = [min(each) for each in returns]

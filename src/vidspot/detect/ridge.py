@@ -4,8 +4,9 @@ Distance to the nearest mark mostly measures the scene. Learning the marks again
 measures the moment. Leaving one mark out at a time then tells which channels to trust and where to cut.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -30,9 +31,10 @@ _CLEARLY_BETTER = 0.15
 """With few marks the margins are noisy, so another mix must beat the usual one by this much."""
 _LOW = 0.4
 """Of the usual level: a frame that scores less is no unmarked instance."""
+_LABELS_THAT_JUDGE = 8
 _VIDEOS_APART_SECONDS = 1e6
-_FOREIGN_ROWS = 1000
-"""How many frames from around other labels' marks a label learns against."""
+_FOREIGN_ROWS, _ALL_FOREIGN_ROWS = 1000, 10_000
+"""How many frames from around other labels' marks one label, and all together, learn against."""
 
 
 class Place(NamedTuple):
@@ -84,17 +86,23 @@ def learn_ridge(
     mixes: Sequence[Mix],
 ) -> Lesson:
     """`places` says which frames the channels describe, in order. The first mix is the usual one."""
-    roles = [_roles(places, marks, shape) for shape in shapes]
+    roles = [_roles(places, marks, shape, min(_FOREIGN_ROWS, _ALL_FOREIGN_ROWS // len(shapes))) for shape in shapes]
     cosines = {name: vectors @ vectors.T for name, vectors in channels.items()}
-    can_compare = any(len(role.marked) > 1 or role.is_rival.any() for role in roles)
-    trials: list[tuple[float, Mix, list[_Fit]]] = []
-    for mix in mixes if can_compare else mixes[:1]:
+
+    def fitted(mix: Mix, columns: Iterable[int]) -> list[_Fit]:
         gram = _kernel(np.asarray(sum(share * cosines[name] for name, share in mix.items())))
-        fits = [_fit(gram, role, shape) for role, shape in zip(roles, shapes, strict=True)]
-        trials.append((float(np.mean([fit.margin for fit in fits])) - (_CLEARLY_BETTER if trials else 0), mix, fits))
-        if trials[0][0] > 1 - _CLEARLY_BETTER:
-            break
-    _, mix, fits = max(trials, key=lambda trial: trial[0])
+        return [_fit(gram, roles[column], shapes[column]) for column in columns]
+
+    judges = evenly(len(shapes), _LABELS_THAT_JUDGE)
+    mix, fits = mixes[0], fitted(mixes[0], judges)
+    to_beat = fmean(fit.margin for fit in fits) + _CLEARLY_BETTER
+    can_compare = any(len(roles[column].marked) > 1 or roles[column].is_rival.any() for column in judges)
+    for other_mix in mixes[1:] if can_compare and to_beat < 1 else ():
+        other_fits = fitted(other_mix, judges)
+        if (margin := fmean(fit.margin for fit in other_fits)) > to_beat:
+            mix, fits, to_beat = other_mix, other_fits, margin
+    if len(judges) < len(shapes):
+        fits = fitted(mix, range(len(shapes)))
     weights = np.stack([fit.weights for fit in fits], axis=1).astype(np.float32)
     used = weights.any(1)
     # Rounded now as a detector file rounds them, so that a saved detector gives the very same scores.
@@ -120,7 +128,7 @@ class _Fit(NamedTuple):
     margin: float
 
 
-def _roles(places: Sequence[Place], marks: Sequence[Mark], shape: Shape) -> _Roles:
+def _roles(places: Sequence[Place], marks: Sequence[Mark], shape: Shape, foreign_rows: int) -> _Roles:
     # One clock for all videos, on which they lie far apart.
     clock_seconds = {place.footage: _VIDEOS_APART_SECONDS * number for number, place in enumerate(places)}
     rows_seconds = np.concatenate([clock_seconds[f] + f.timeline.times_seconds[frames] for f, frames, _ in places])
@@ -141,7 +149,7 @@ def _roles(places: Sequence[Place], marks: Sequence[Mark], shape: Shape) -> _Rol
     is_beside = (to_example <= shape.alone_seconds) & ~is_counter
     is_eligible = is_beside | is_counter | (to_example <= to_other) | (to_other == 0)
     foreign = np.flatnonzero(~is_eligible)
-    is_eligible[foreign[evenly(len(foreign), _FOREIGN_ROWS)]] = True
+    is_eligible[foreign[evenly(len(foreign), foreign_rows)]] = True
     is_contrast = np.repeat([place.is_contrast for place in places], [len(place.frames) for place in places])
     is_eligible &= ~(is_contrast & ((targets > 0.02) | is_rival))
     mark_of = np.where(is_beside, mark_of, -1)
@@ -154,12 +162,12 @@ def _fit(gram: Floats, roles: _Roles, shape: Shape) -> _Fit:
     is_mark = roles.targets == 1
 
     def damped(rows: Frames) -> Floats:
-        return np.asarray(gram[np.ix_(rows, rows)] + np.diag(damping[rows]))
+        return np.asarray(gram[np.ix_(rows, rows)] + np.diag(damping[rows]), np.float32)
 
     # Frames far from a mark may be unmarked instances. They count against it only if a first fit scores them low.
     is_known = roles.is_eligible & ((roles.mark_of >= 0) | roles.is_rival)
     known = np.flatnonzero(is_known)
-    first = gram[:, known] @ np.linalg.solve(damped(known), roles.targets[known]).astype(np.float32)
+    first = gram[:, known] @ np.linalg.solve(damped(known), roles.targets[known].astype(np.float32))
     rows = np.flatnonzero(is_known | (roles.is_eligible & (first < _LOW * usual_level * first[is_mark].mean())))
     inverse, targets = np.linalg.inv(damped(rows)), roles.targets[rows]
     solution = inverse @ targets

@@ -21,12 +21,17 @@ _LEAST_TRUST = 0.02
 """Above nothing, so that vetoed candidates still have an order."""
 
 
+def scene_marks(marks: Sequence[Mark]) -> list[Mark]:
+    """The examples whose scenes stand for all: an even sample, and one of each label."""
+    examples = [mark for mark in marks if not mark.is_counter]
+    sample = [examples[number] for number in evenly(len(examples), _MOST_SCENES)]
+    return [*sample, *{mark.label: mark for mark in examples}.values()]
+
+
 def scenes_of(marks: Sequence[Mark]) -> Floats:
     """Of all labels together: what shows where one of them happens is a place where the others may."""
-    examples = [mark for mark in marks if not mark.is_counter]
-    chosen = [examples[number] for number in evenly(len(examples), _MOST_SCENES)]
-    chosen += {mark.label: mark for mark in examples}.values()
-    looks = [footage.read(LOOK, np.unique([mark.frame for mark in group])) for footage, group in by_footage(chosen)]
+    groups = by_footage(scene_marks(marks))
+    looks = [footage.read(LOOK, np.unique([mark.frame for mark in group])) for footage, group in groups]
     return look.scene(np.concatenate(looks)).astype(np.float16)
 
 

@@ -92,10 +92,8 @@ class StillsFinder:
         order = np.argsort(all_frames)
         all_frames, traces = all_frames[order], []
         for label, curve in zip(self.labels, np.concatenate(curves)[order].T, strict=True):
-            peaks, scores = (
-                pick(timeline.times_seconds[all_frames], curve, _BRIEF_GAP_SECONDS, _ECHO_SECONDS),
-                score_of(curve),
-            )
+            peaks = pick(timeline.times_seconds[all_frames], curve, _BRIEF_GAP_SECONDS, _ECHO_SECONDS)
+            scores = score_of(curve)
             traces.append(Trace(label, all_frames, scores, all_frames[peaks], scores[peaks], _BRIEF_GAP_SECONDS))
         return traces
 

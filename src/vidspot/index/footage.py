@@ -38,7 +38,8 @@ class Footage:
         """Let go of the file and all that is held in memory. Later reads still work."""
         self.video.close()
         self._recent.clear()
-        self._shelves.clear()
+        for shelf in self._shelves.values():
+            shelf.release()
 
     def read(self, feature: Feature, frames: Frames) -> NDArray[Any]:
         """The feature at each of `frames`, which may come in any order but may not be empty."""

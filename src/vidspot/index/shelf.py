@@ -3,7 +3,7 @@
 Nothing is rewritten, so there is nothing to lock: two processes at worst compute the same frames twice.
 """
 
-import functools
+from collections import OrderedDict
 from pathlib import Path
 from typing import Any
 
@@ -14,14 +14,14 @@ from numpy.typing import NDArray
 from vidspot.index.cache import load_arrays, save_arrays
 from vidspot.media import Frames
 
-_SHARDS_IN_MEMORY = 16
+_BYTES_IN_MEMORY = 16 * 2**20
 
 
 class Shelf:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._frames_of_shard: dict[Path, Frames] = {}
-        self._values_of = functools.lru_cache(_SHARDS_IN_MEMORY)(lambda path: load_arrays(path, "values"))
+        self._recent: OrderedDict[Path, NDArray[Any]] = OrderedDict()
         for path in sorted(folder.glob("[0-9]*.npz")):
             if stored := load_arrays(path, "frames"):
                 self._frames_of_shard[path] = stored[0]
@@ -42,14 +42,26 @@ class Shelf:
         """None if any is missing, as when a shard was damaged or removed since it was listed."""
         result, is_read = None, np.zeros(len(frames), bool)
         for path, places, rows in self._overlaps(frames):
-            if not (stored := self._values_of(path)):
+            if (values := self._values_of(path)) is None:
                 del self._frames_of_shard[path]
-                self._values_of.cache_clear()
                 continue
             if result is None:
-                result = np.empty((len(frames), *stored[0].shape[1:]), stored[0].dtype)
-            result[places], is_read[places] = stored[0][rows], True
+                result = np.empty((len(frames), *values.shape[1:]), values.dtype)
+            result[places], is_read[places] = values[rows], True
         return result if is_read.all() else None
+
+    def release(self) -> None:
+        self._recent.clear()
+
+    def _values_of(self, path: Path) -> NDArray[Any] | None:
+        if path not in self._recent:
+            if not (stored := load_arrays(path, "values")):
+                return None
+            while sum(values.nbytes for values in self._recent.values()) > _BYTES_IN_MEMORY:
+                self._recent.popitem(last=False)
+            self._recent[path] = stored[0]
+        self._recent.move_to_end(path)
+        return self._recent[path]
 
     def _overlaps(self, frames: Frames) -> list[tuple[Path, Frames, Frames]]:
         """Each shard that holds some of `frames`, with their places in `frames` and in the shard."""
