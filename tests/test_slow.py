@@ -120,6 +120,13 @@ def test_exported_stills_teach_their_label(farm, next_day, tmp_path):
     assert {moment.label for moment in found} == {"a/b"}
 
 
+@pytest.mark.parametrize("count", [1, 2])
+def test_stills_find_nothing_where_only_tractors_pass(farm, tmp_path, count):
+    marks = [Moment(farm[0], frame=frame) for frame in farm[1][:count]]
+    stills = vidspot.export_moments(marks, to="stills", output=tmp_path / "stills")
+    assert not vidspot.find(encode(tmp_path / "field.mp4", Farm(seed=3, passers="TT").pictures()), like=stills)
+
+
 def test_a_still_from_a_phone(farm, tmp_path):
     """Larger than the video, stored on its side, and turned by EXIF."""
     video, frames = farm

@@ -120,9 +120,8 @@ def export_moments(moments: Table, *, to: str, output: PathLike) -> list[Path]:
         raise InputError(f"cannot export to {to!r}; there are: {', '.join(EXPORTERS)}")
     table = _moments(moments)
     if to != "stills":
-        check_output(
-            Path(output), [*table.videos, *([Path(moments)] if isinstance(moments, str | os.PathLike) else [])]
-        )
+        tables = [Path(moments)] if isinstance(moments, str | os.PathLike) else []
+        check_output(Path(output), table.videos + tables)
     return EXPORTERS[to](table.filter(lambda moment: moment.match), Path(output))
 
 

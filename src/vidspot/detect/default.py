@@ -11,7 +11,8 @@ from vidspot.detect.movement import followed
 from vidspot.detect.pace import Pace, pace_of
 from vidspot.detect.sampling import scan_frames
 from vidspot.detect.slow import SlowFinder, learn_slow
-from vidspot.detect.stills import StillsFinder, learn_stills
+from vidspot.detect.stills import StillsFinder
+from vidspot.detect.stills_learning import learn_stills
 from vidspot.features import LOOK, PIXELS
 from vidspot.index import Footage
 

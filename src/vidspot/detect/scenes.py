@@ -16,6 +16,8 @@ _UNLIKE, _ALIKE = 0.48, 0.6
 _SAME_CAMERA = 0.88
 _LUCK = 0.1
 """How much nearer than the others the nearest of many scenes is by chance."""
+_LEAST_VARIETY, _USUAL_VARIETY = 0.125, 0.2
+"""Of one less the cosine between two instances. Examples that are nearer than the least may show a single one."""
 _MOST_SCENES, _PROBES, _FRAMES_AT_ONCE = 200, 7, 500
 _LEAST_TRUST = 0.02
 """Above nothing, so that vetoed candidates still have an order."""
@@ -44,6 +46,14 @@ def likeness(footage: Footage, frames: Frames, scenes: Floats) -> Floats:
 def trust(likenesses: Floats) -> Floats:
     """What to multiply the evidence by."""
     return np.interp(likenesses, [_UNLIKE, _ALIKE], [_LEAST_TRUST, 1])
+
+
+def kinship(footage: Footage, frames: Frames, scenes: Floats) -> Floats:
+    """Like `trust`, but stricter: is each frame about as near these scenes as they are to one another?"""
+    cosines = scenes @ scenes.T - 2 * np.eye(len(scenes))
+    usual = max(1 - float(np.median(cosines.max(1))), _LEAST_VARIETY) if len(scenes) > 1 else _USUAL_VARIETY
+    distances = 1 - _cosines(footage, frames, scenes).max(1)
+    return np.asarray(np.interp(distances / usual, [1.25, 1.9], [1, _LEAST_TRUST]))
 
 
 def camera_of(mark: Mark) -> Floats:

@@ -9,30 +9,28 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar
 
-import cv2
 import numpy as np
+from numpy.typing import NDArray
 
-from vidspot import progress
 from vidspot.detect import scenes
-from vidspot.detect.examples import Mark, Still, by_footage
+from vidspot.detect.examples import Mark
 from vidspot.detect.finder import Request, Trace, score_of, views
 from vidspot.detect.pace import pace_of
 from vidspot.detect.picking import pick
 from vidspot.detect.refining import refine
 from vidspot.detect.sampling import SCAN_SECONDS, evenly, scan_frames
-from vidspot.features import LOOK, PIXELS, THUMBNAIL_SIDE, Floats, look, unit
+from vidspot.features import LOOK, PIXELS, Floats, look, unit
 from vidspot.index import Footage
 from vidspot.media import Frames, Picture
 
-_NUDGES = ((1, 0, 0), (1.15, 0, 0), (0.87, 0, 0), (1, 0.05, 0), (1, -0.05, 0), (1, 0, 0.05), (1, 0, -0.05))
-"""Zoom and shifts, as shares of the picture: the next instance will not stand just where this one does."""
-_MOST_ROWS = 1000
 _BACKGROUND_FRAMES = 48
 _STILL_DAMPING, _BACKGROUND_DAMPING = 1, 10
 """Background frames are only probably not the moment, so they count for little."""
-_NOISE = 0.03
+_NOISE, _OUTLINE_NOISE = 0.03, 0.1
+_SAME_LEVELS = 4
+"""Most of a fixed camera's tiny picture stays within this many levels."""
 _USUAL_LEVEL = 0.5
-_LEAST_COSINE, _LEAST_OUTLINE_COSINE = 0.09, 0.04
+_LEAST_COSINE, _LEAST_OUTLINE_COSINE = 0.09, 0.033
 """Between a frame and what was learned, for a match."""
 _CHANGE_LEVELS = 1
 """A frame whose tiny picture differs by no more than this from the last one looked at is not looked at."""
@@ -82,7 +80,7 @@ class StillsFinder:
     def _search_every_frame(self, footage: Footage, scan: Frames, scan_curves: Floats) -> list[Trace]:
         """Wherever the scene is right; elsewhere the scan stands."""
         timeline = footage.timeline
-        is_alike = self._trust(footage, scan) > 0.5
+        is_alike = self._scene_trust(footage, scan) > 0.5
         is_open = np.interp(np.arange(len(timeline)), scan, is_alike) > 0
         frames, curves = [scan[~is_open[scan]]], [scan_curves[~is_open[scan]]]
         for block in footage.sweep({PIXELS: np.flatnonzero(is_open)}, "Looking closer at"):
@@ -98,22 +96,42 @@ class StillsFinder:
         return traces
 
     def _close_evidence(self, footage: Footage, frames: Frames) -> Floats:
-        if not len(self.outline) or scenes.shows_one_of(footage, frames, self._scenes):
+        if (
+            not len(self.outline)
+            or self._shares_background(footage, frames)
+            or scenes.shows_one_of(footage, frames, self._scenes[0])
+        ):
             return self._fitted_to(footage, frames, _CLOSE_SHARES)(frames)
         # Against another camera's background a lone label would match whatever is least like that background.
         grids = look.grid(footage.read(LOOK, frames))
-        cosines = unit(grids - _weights_by_change(footage, frames) @ grids, _NOISE) @ self.outline
-        return (cosines / _LEAST_OUTLINE_COSINE * self._trust(footage, frames))[:, None]
+        cosines = unit(grids - _weights_by_change(footage, frames) @ grids, _OUTLINE_NOISE) @ self.outline
+        return cosines[:, None] / _LEAST_OUTLINE_COSINE * self._trust(footage, frames)
+
+    def _shares_background(self, footage: Footage, frames: Frames) -> bool:
+        """Whether these frames and most of the stills are from one fixed camera."""
+        differences = np.abs(np.concatenate(self.example_pixels) - np.median(footage.read(PIXELS, frames), axis=0))
+        return bool(np.median(differences) < _SAME_LEVELS)
 
     @cached_property
-    def _scenes(self) -> Floats:
-        return look.scene(self.looks[self.label_of_row >= 0])
+    def _plain_rows(self) -> Frames:
+        """The stills as they were given, and the counter-examples."""
+        return np.unique(self.still_of_row, return_index=True)[1]
+
+    @cached_property
+    def _scenes(self) -> list[Floats]:
+        rows = self._plain_rows
+        return [look.scene(self.looks[rows[self.label_of_row[rows] == number]]) for number in range(len(self.labels))]
+
+    def _scene_trust(self, footage: Footage, frames: Frames) -> Floats:
+        return scenes.trust(scenes.likeness(footage, frames, np.concatenate(self._scenes)))
 
     def _trust(self, footage: Footage, frames: Frames) -> Floats:
-        return scenes.trust(scenes.likeness(footage, frames, self._scenes))
+        """(frames, labels). In a video without the moment, the frame most like it would otherwise pass for it."""
+        kinships = np.stack([scenes.kinship(footage, frames, own) for own in self._scenes], axis=1)
+        return kinships * self._scene_trust(footage, frames)[:, None]
 
     def _fitted_to(self, footage: Footage, background: Frames, shares: Sequence[float]) -> Callable[[Frames], Floats]:
-        """Linear ridge regression of the stills against one another and against these frames."""
+        """How to get the evidence at any frames, with these as the background."""
         background_looks = footage.read(LOOK, background)
         usual = [_weights_by_change(footage, background) @ vectors for vectors in _parts(background_looks)]
 
@@ -123,34 +141,44 @@ class StillsFinder:
                 [unit(vectors - mean, _NOISE) * share**0.5 for vectors, mean, share in parts if share], axis=1
             )
 
-        rows = describe(np.concatenate([self.looks, background_looks[evenly(len(background), _BACKGROUND_FRAMES)]]))
-        count, copies = len(self.looks), np.bincount(self.still_of_row)[self.still_of_row]
-        is_own = self.label_of_row[:, None] == np.arange(len(self.labels))
-        targets, damping = np.zeros((len(rows), len(self.labels))), np.full(len(rows), float(_BACKGROUND_DAMPING))
-        # With several labels, what all stills share (their own scenes, say) then counts for none of them.
-        targets[:count] = is_own - (is_own.mean(0) if len(self.labels) > 1 else 0)
-        damping[:count] = _STILL_DAMPING * np.sqrt(copies)
-        inverse = np.linalg.inv(rows @ rows.T + np.diag(damping))
-        solution = inverse @ targets
-
-        left_out = np.empty((count, len(self.labels)))
-        for still in np.unique(self.still_of_row):
-            own = np.flatnonzero(self.still_of_row == still)
-            left_out[own] = targets[own] - np.linalg.solve(inverse[np.ix_(own, own)], solution[own])
-        fitted, cuts = (targets - damping[:, None] * solution)[:count], []
-        for column, own in enumerate(is_own.T):
-            level = _USUAL_LEVEL * fitted[own, column].mean()
-            if len(np.unique(self.still_of_row[own])) > 1:
-                level = max(left_out[own, column].mean(), 0.8 * level)
-            cuts.append(level / 2)
-        weights = rows.T @ solution.astype(np.float32)
-        # Stills from many places differ mostly by place, so they score far lower on one another than frames do on them.
-        weights /= np.maximum(cuts, _LEAST_COSINE * np.linalg.norm(weights, axis=0) + 1e-6).astype(np.float32)
+        # A nudge moves the background too, which from a fixed camera would drown a small thing in front of it.
+        kept = self._plain_rows if self._shares_background(footage, background) else slice(None)
+        weights = _regress(
+            describe(self.looks[kept]),
+            self.label_of_row[kept, None] == np.arange(len(self.labels)),
+            self.still_of_row[kept],
+            describe(background_looks[evenly(len(background), _BACKGROUND_FRAMES)]),
+        )
 
         def evidence_at(frames: Frames) -> Floats:
-            return describe(footage.read(LOOK, frames)) @ weights * self._trust(footage, frames)[:, None]
+            return describe(footage.read(LOOK, frames)) @ weights * self._trust(footage, frames)
 
         return evidence_at
+
+
+def _regress(stills: Floats, is_own: NDArray[np.bool_], still_of_row: Frames, background: Floats) -> Floats:
+    """Linear ridge regression of the stills against one another and the background; weights that give 1 at the cut."""
+    rows, count = np.concatenate([stills, background]), len(stills)
+    targets, damping = np.zeros((len(rows), is_own.shape[1])), np.full(len(rows), float(_BACKGROUND_DAMPING))
+    # With several labels, what all stills share (their own scenes, say) then counts for none of them.
+    targets[:count] = is_own - (is_own.mean(0) if is_own.shape[1] > 1 else 0)
+    damping[:count] = _STILL_DAMPING * np.sqrt(np.bincount(still_of_row)[still_of_row])
+    inverse = np.linalg.inv(rows @ rows.T + np.diag(damping))
+    solution = inverse @ targets
+
+    left_out = np.empty(is_own.shape)
+    for still in np.unique(still_of_row):
+        own = np.flatnonzero(still_of_row == still)
+        left_out[own] = targets[own] - np.linalg.solve(inverse[np.ix_(own, own)], solution[own])
+    fitted, cuts = (targets - damping[:, None] * solution)[:count], []
+    for column, own in enumerate(is_own.T):
+        level = _USUAL_LEVEL * fitted[own, column].mean()
+        if len(np.unique(still_of_row[own])) > 1:
+            level = max(left_out[own, column].mean(), 0.8 * level)
+        cuts.append(level / 2)
+    weights = rows.T @ solution.astype(np.float32)
+    # Stills from many places differ mostly by place, so they score far lower on one another than frames do on them.
+    return np.asarray(weights / np.maximum(cuts, _LEAST_COSINE * np.linalg.norm(weights, axis=0) + 1e-6), np.float32)
 
 
 def _weights_by_change(footage: Footage, frames: Frames) -> Floats:
@@ -160,42 +188,8 @@ def _weights_by_change(footage: Footage, frames: Frames) -> Floats:
     return np.asarray(change / change.sum())
 
 
-def _outline(looks: look.Looks, mirrored_looks: look.Looks) -> Floats:
-    shape = look.CELLS, look.CELLS, look.DEPTH
-    still, mirrored = (look.grid(each).mean(0).reshape(shape) for each in (looks, mirrored_looks))
-    return unit((still - (cv2.GaussianBlur(still, (0, 0), 1.5) + mirrored) / 2).ravel())
-
-
 def _parts(looks: look.Looks) -> list[Floats]:
     return [look.grid(looks), look.grid(looks, 3), look.scene(looks)]
-
-
-def learn_stills(stills: Sequence[Still], counters: Sequence[Mark]) -> StillsFinder:
-    labels = list(dict.fromkeys(still.label for still in stills))
-    nudges = _NUDGES[: max(_MOST_ROWS // len(stills), 1)]
-    looks, mirrored_looks, pixels = [], [], []
-    for start in range(0, len(stills), 8):
-        thumbnails = [still.thumbnail(THUMBNAIL_SIDE) for still in stills[start : start + 8]]
-        nudged = [_nudged(thumbnail, *nudge) for thumbnail in thumbnails for nudge in nudges]
-        looks.append(LOOK.compute(nudged))
-        if len(labels) == 1:
-            mirrored_looks.append(LOOK.compute([np.ascontiguousarray(picture[:, ::-1]) for picture in nudged]))
-        pixels.append(PIXELS.compute(thumbnails))
-        progress.report("Learning from stills", start + len(thumbnails), len(stills))
-    outline = _outline(np.concatenate(looks), np.concatenate(mirrored_looks)) if mirrored_looks else np.empty(0)
-    looks += [footage.read(LOOK, np.array([mark.frame for mark in group])) for footage, group in by_footage(counters)]
-    label_of_still = np.array([labels.index(still.label) for still in stills] + [-1] * len(counters))
-    still_of_row = np.repeat(np.arange(len(label_of_still)), [len(nudges)] * len(stills) + [1] * len(counters))
-    example_pixels = [np.concatenate(pixels)[label_of_still[: len(stills)] == number] for number in range(len(labels))]
-    return StillsFinder(
-        labels, np.concatenate(looks), label_of_still[still_of_row], still_of_row, example_pixels, outline
-    )
-
-
-def _nudged(thumbnail: Picture, zoom: float, right: float, down: float) -> Picture:
-    side = len(thumbnail)
-    matrix = np.array([[zoom, 0, side * ((1 - zoom) / 2 + right)], [0, zoom, side * ((1 - zoom) / 2 + down)]], float)
-    return np.asarray(cv2.warpAffine(thumbnail, matrix, (side, side), borderMode=cv2.BORDER_REPLICATE), np.uint8)
 
 
 def _changed(pixels: Picture) -> list[int]:
