@@ -20,8 +20,8 @@ from vidspot.media import WHOLE_PICTURE, Crop, Frames, Picture, Video
 
 _BLOCK_FRAMES, _BLOCK_SECONDS = 400, 60
 """A block is saved as one shard, so it is also the most that a killed process loses."""
-_RECENT_THUMBNAILS = 1000
-"""Over two blocks, so that a closer look at something just passed needs no second decode."""
+_RECENT_THUMBNAILS = 520
+"""A block and the seconds before it, so that a closer look at something just passed needs no second decode."""
 
 
 class Footage:
@@ -62,21 +62,22 @@ class Footage:
         missing = {feature: self._shelf(feature).missing(frames) for feature, frames in wanted.items()}
         needed = functools.reduce(np.union1d, (_sources(feature, frames) for feature, frames in missing.items()))
         # Held here, since they may leave the recent ones before their turn comes.
-        held = {number: picture for (size, number), picture in self._recent.items() if size == side}
-        to_decode = np.setdiff1d(needed, np.array(list(held), np.int64))
+        recent = np.intersect1d(needed, np.array([number for size, number in self._recent if size == side], np.int64))
+        held = {number: self._recent[side, number] for number in recent.tolist()}
+        to_decode = np.setdiff1d(needed, recent)
         all_frames, done = functools.reduce(np.union1d, wanted.values()), 0
         with closing(self.video.thumbnails(to_decode, side, self._crop)) as thumbnails:
             for block in self._blocks(all_frames):
                 count, done = int(np.searchsorted(to_decode, block[-1], side="right")), done + len(block)
                 for number, picture in itertools.islice(thumbnails, count):
                     held[number] = self._recent[side, number] = picture
+                    if len(self._recent) > _RECENT_THUMBNAILS:
+                        self._recent.popitem(last=False)
                 to_decode = to_decode[count:]
                 for feature, frames in missing.items():
                     self._compute(feature, frames[(frames >= block[0]) & (frames <= block[-1])], held)
                 oldest = block[-1] - max(feature.lag_frames for feature in wanted)
                 held = {number: picture for number, picture in held.items() if number > oldest}
-                while len(self._recent) > _RECENT_THUMBNAILS:
-                    self._recent.popitem(last=False)
                 if task:
                     progress.report(f"{task} {self.video.path.name}", done, len(all_frames))
                 yield block

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from vidspot.index.cache import load_arrays, save_arrays
 from vidspot.media import Frames
 
-_BYTES_IN_MEMORY = 16 * 2**20
+_BYTES_IN_MEMORY = 8 * 2**20
 
 
 class Shelf:
