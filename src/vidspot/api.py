@@ -109,9 +109,13 @@ def info(video: PathLike) -> VideoInfo:
     )
 
 
-def score(found: Table, truth: Table, *, within: str | float = "20f") -> Scores:
-    """How well `found` matches `truth`. A find is right `within` seconds of a true frame, or frames if "6f"."""
-    return score_moments(_moments(found), _moments(truth), parse_place(str(within), "--within"))
+def score(found: Table, truth: Table, *, within: str | float = "20f", overlap: float = 0.5) -> Scores:
+    """How well `found` matches `truth`.
+
+    A key frame is right `within` seconds of a true one, or frames if "6f". A span is right if its intersection
+    with a true one is at least `overlap` of their union.
+    """
+    return score_moments(_moments(found), _moments(truth), parse_place(str(within), "--within"), overlap)
 
 
 def export_moments(moments: Table, *, to: str, output: PathLike) -> list[Path]:

@@ -118,19 +118,29 @@ def score(
     found: Annotated[Path, Argument(help="What was found.", show_default=False)],
     truth: Annotated[Path, Argument(help="Every true moment in the same videos.", show_default=False)],
     within: Annotated[str, Option(metavar="TIME", help="How near is right: seconds (0.5) or frames (6f).")] = "20f",
+    overlap: Annotated[float, Option(help="How much of their union a span must share with a true one.")] = 0.5,
     as_json: AsJson = False,
 ) -> None:
     """Measure a result against the truth."""
-    scores = vidspot.score(found, truth, within=within)
+    scores = vidspot.score(found, truth, within=within, overlap=overlap)
     if as_json:
         print(json.dumps(asdict(scores)))
         return
     for each in scores.labels:
         counts = f"{each.right} right of {each.found} found and {each.true} true"
-        print(f"{printable(each.label)}: F {each.f_percent:.1f} ({counts})")
-    print(f"F {scores.f_percent:.1f} within {within}")
-    if scores.pce_percent is not None:
-        print(f"PCE {scores.pce_percent:.1f}")
+        others = ("AP", each.ranking_ap_percent), ("AP", each.temporal_ap_percent), ("box IoU", each.box_iou_percent)
+        more = "".join(f", {name} {percent:.1f}" for name, percent in others if percent is not None)
+        print(f"{printable(each.label)}: F {each.f_percent:.1f} ({counts}){more}")
+    has_frames_only = scores.ranking_map_percent is None and scores.temporal_map_percent is None
+    for name, percent, condition in (
+        ("F", scores.f_percent, f" within {within}" if has_frames_only else ""),
+        ("PCE", scores.pce_percent, ""),
+        ("Ranking mAP", scores.ranking_map_percent, ""),
+        ("Temporal mAP", scores.temporal_map_percent, f" at an overlap of {overlap:g}"),
+        ("Box IoU", scores.box_iou_percent, ""),
+    ):
+        if percent is not None:
+            print(f"{name} {percent:.1f}{condition}")
     if scores.unscored_videos:
         say(f"Left out the finds in {counted(scores.unscored_videos, 'video')} that the truth does not name.")
 

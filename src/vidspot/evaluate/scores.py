@@ -1,12 +1,24 @@
 """Score a table of finds against a table of the truth."""
 
+import math
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from statistics import mean
 
+import numpy as np
+
+from vidspot.detect.overlap import overlaps
 from vidspot.errors import InputError
-from vidspot.evaluate.measures import correct_events, count_matches, f_percent
+from vidspot.evaluate.measures import (
+    average_precision_percent,
+    correct_events,
+    f_percent,
+    match_instants,
+    match_spans,
+)
 from vidspot.index import placed
-from vidspot.moments import Moment, Moments
+from vidspot.moments import Box, Moment, Moments
 
 
 @dataclass(frozen=True)
@@ -16,64 +28,143 @@ class LabelScore:
     found: int
     true: int
     f_percent: float
-    """The mean over the videos."""
+    """For key frames, the mean over the videos; otherwise of all videos together."""
+    ranking_ap_percent: float | None = None
+    """Where the truth is whole videos."""
+    temporal_ap_percent: float | None = None
+    """Where the truth is spans."""
+    box_iou_percent: float | None = None
+    """The mean over the true boxes. One that was not found counts as 0."""
 
 
 @dataclass(frozen=True)
 class Scores:
+    """Each percentage is the mean over the labels that have it."""
+
     labels: list[LabelScore]
     f_percent: float
-    """The mean over the labels."""
     pce_percent: float | None
     """Only where each video's truth is one golf swing: every label once, "address" and "impact" among them."""
     unscored_videos: int
     """They have finds, but the truth does not mention them."""
+    ranking_map_percent: float | None
+    temporal_map_percent: float | None
+    box_iou_percent: float | None
 
 
-def score_moments(found: Moments, truth: Moments, tolerance: Moment) -> Scores:
+def score_moments(found: Moments, truth: Moments, tolerance: Moment, least_overlap: float) -> Scores:
     """`tolerance` is a length of time or a number of frames, written as a place."""
-    found, truth = _comparable(found, truth), _comparable(truth, found)
+    if not 0 < least_overlap <= 1:
+        raise InputError(f"the overlap must be above 0 and at most 1, not {least_overlap}")
+    found, truth = _with_videos(found, truth), _with_videos(truth, found)
     both = Moments([*found, *truth]).with_labels_unified()
     found, truth = both[: len(found)], both[len(found) :]
     scored_videos = {moment.video for moment in truth}
     unscored_videos = len({moment.video for moment in found} - scored_videos)
-    found = found.filter(lambda moment: moment.match and moment.video in scored_videos)
+    # A ranked video that is under the threshold still has its place in the order.
+    found = found.filter(lambda moment: (moment.match or moment.is_whole_video) and moment.video in scored_videos)
     truth = truth.filter(lambda moment: moment.match)
     if not truth:
         raise InputError("the truth table has no moments to find")
     if len({moment.label for moment in found}) == len({moment.label for moment in truth}) == 1:
         found = Moments(replace(moment, label=truth[0].label) for moment in found)
 
-    def place_of(moment: Moment) -> float | None:
-        return moment.time_seconds if tolerance.frame is None else moment.frame
-
-    def places(moments: Moments) -> dict[tuple[str, object], list[float]]:
-        if any(place_of(moment) is None for moment in moments):
-            moments = _placed(moments)
-        groups = moments.grouped(lambda moment: (moment.label, moment.video))
-        return {key: [place_of(moment) or 0 for moment in group] for key, group in groups.items()}
-
-    found_places, true_places = places(found), places(truth)
-    counts: dict[str, list[tuple[int, int, int]]] = {}
-    for key in true_places | found_places:
-        picks, truths = found_places.get(key, []), true_places.get(key, [])
-        right = count_matches(picks, truths, place_of(tolerance) or 0)
-        counts.setdefault(key[0], []).append((right, len(picks), len(truths)))
-    labels = []
-    for label, of_videos in counts.items():
-        right, found_count, true_count = map(sum, zip(*of_videos, strict=True))
-        labels.append(LabelScore(label, right, found_count, true_count, mean(f_percent(*each) for each in of_videos)))
-    return Scores(labels, mean(label.f_percent for label in labels), _pce_percent(found, truth), unscored_videos)
+    found_of, truth_of, labels = found.grouped(lambda m: m.label), truth.grouped(lambda m: m.label), []
+    for label in truth_of | found_of:
+        picks, truths = found_of.get(label, Moments()), truth_of.get(label, Moments())
+        if _common_shape(picks, truths) == "a whole video":
+            labels.append(_score_videos(label, picks, truths, scored_videos))
+        else:
+            labels.append(_score_places(label, picks, truths, tolerance, least_overlap))
+    return Scores(
+        labels,
+        mean(label.f_percent for label in labels),
+        _pce_percent(found, truth) if all(moment.shape == "a single frame" for moment in truth) else None,
+        unscored_videos,
+        _mean(label.ranking_ap_percent for label in labels),
+        _mean(label.temporal_ap_percent for label in labels),
+        _mean(label.box_iou_percent for label in labels),
+    )
 
 
-def _comparable(moments: Moments, others: Moments) -> Moments:
+def _common_shape(found: Moments, truth: Moments) -> str:
+    """Any find can say that a video shows an event. Otherwise only like is compared with like."""
+    first = (truth or found)[0]
+    for moment in [*truth, *(() if first.is_whole_video else found)]:
+        if moment.shape != first.shape:
+            raise moment.error(f"is {moment.shape}, but {first.origin or 'another of its label'} is {first.shape}")
+    return first.shape
+
+
+def _score_videos(label: str, found: Moments, truth: Moments, videos: Collection[Path | None]) -> LabelScore:
+    true_videos, matched = {moment.video for moment in truth}, {moment.video for moment in found if moment.match}
+    best = {moment.video: _score_of(moment) for moment in sorted(found, key=_score_of)}
+    ranked = [(best.get(video, -math.inf), video in true_videos) for video in videos]
+    counts = len(matched & true_videos), len(matched), len(true_videos)
+    precision = average_precision_percent(ranked, len(true_videos), interpolate=False) if truth else None
+    return LabelScore(label, *counts, f_percent(*counts), ranking_ap_percent=precision)
+
+
+def _score_places(label: str, found: Moments, truth: Moments, tolerance: Moment, least_overlap: float) -> LabelScore:
+    is_span = (truth or found)[0].is_span
+    has_frames = all(None not in (moment.frame, moment.end_frame) for moment in [*found, *truth])
+    in_frames = has_frames if is_span else tolerance.frame is not None
+
+    def place_of(moment: Moment) -> Sequence[float | None]:
+        if not in_frames:
+            return [moment.time_seconds, moment.end_time_seconds][: 1 + is_span]
+        return [moment.frame, moment.end_frame][: 1 + is_span]
+
+    def by_video(moments: Moments) -> dict[Path | None, Moments]:
+        moments = _placed(moments) if any(None in place_of(moment) for moment in moments) else moments
+        return Moments(sorted(moments, key=_score_of, reverse=True)).grouped(lambda moment: moment.video)
+
+    found_in, truth_in = by_video(found), by_video(truth)
+    counts, scored_hits, box_overlaps = [], [], []
+    for video in truth_in | found_in:
+        picks, truths = found_in.get(video, Moments()), truth_in.get(video, Moments())
+        places, true_places = ([[part or 0 for part in place_of(m)] for m in group] for group in (picks, truths))
+        if is_span:
+            pairs = dict(match_spans(places, true_places, least_overlap))
+        else:
+            reach = place_of(tolerance)[0] or 0
+            pairs = dict(match_instants([at for [at] in places], [at for [at] in true_places], reach))
+        counts.append((len(pairs), len(picks), len(truths)))
+        scored_hits += [(_score_of(moment), number in pairs) for number, moment in enumerate(picks)]
+        box_overlaps += [_box_overlap(picks[number].box, truths[true].box) for number, true in pairs.items()]
+    right, true_boxes = sum(count[0] for count in counts), sum(moment.box is not None for moment in truth)
+    return LabelScore(
+        label,
+        right,
+        len(found),
+        len(truth),
+        f_percent(right, len(found), len(truth)) if is_span else mean(f_percent(*count) for count in counts),
+        None,
+        average_precision_percent(scored_hits, len(truth), interpolate=True) if is_span and truth else None,
+        100 * sum(box_overlaps) / true_boxes if true_boxes else None,
+    )
+
+
+def _score_of(moment: Moment) -> float:
+    return float(moment.match) if moment.score is None else moment.score
+
+
+def _box_overlap(found: Box | None, true: Box | None) -> float:
+    return float(overlaps(np.array(found.corners), np.array(true.corners))) if found and true else 0
+
+
+def _mean(percentages: Iterable[float | None]) -> float | None:
+    known = [percent for percent in percentages if percent is not None]
+    return mean(known) if known else None
+
+
+def _with_videos(moments: Moments, others: Moments) -> Moments:
     """Rows that name no video are in the other table's only one."""
+    videos = others.videos
     for moment in moments:
-        if moment.is_span or moment.is_whole_video:
-            raise moment.error("is not a single frame, and only single frames can be scored")
-        if moment.video is None and len(others.videos) > 1:
+        if moment.video is None and len(videos) > 1:
             raise moment.error("names no video, and the other table has several")
-    only = others.videos[0] if len(others.videos) == 1 else None
+    only = videos[0] if len(videos) == 1 else None
     return Moments(replace(m, video=video.resolve() if (video := m.video or only) else None) for m in moments)
 
 

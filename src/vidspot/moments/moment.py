@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from vidspot.errors import InputError
 
@@ -17,6 +17,11 @@ class Box(NamedTuple):
     y: float
     w: float
     h: float
+
+    @property
+    def corners(self) -> tuple[float, float, float, float]:
+        """Left, top, right and bottom."""
+        return self.x, self.y, self.x + self.w, self.y + self.h
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +52,10 @@ class Moment:
     @property
     def is_span(self) -> bool:
         return self.end_time_seconds is not None or self.end_frame is not None
+
+    @property
+    def shape(self) -> Literal["a single frame", "a span", "a whole video"]:
+        return "a whole video" if self.is_whole_video else "a span" if self.is_span else "a single frame"
 
     def error(self, cause: object) -> InputError:
         """An error that says where this moment came from."""
