@@ -1,9 +1,7 @@
 """What a frame shows, by DINOv2: a grid that says what is where, and one vector for the kind of scene."""
 
 import functools
-import os
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,14 +9,15 @@ from numpy.typing import NDArray
 
 from vidspot.cores import parallel_map
 from vidspot.features.feature import THUMBNAIL_SIDE, Feature, Floats, pooled, unit
-from vidspot.features.models import models_folder, weights_of
-from vidspot.files import write_bytes
+from vidspot.features.models import weights_of
+from vidspot.features.runtime import session_of
 from vidspot.media import Picture
 
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
 
 CELLS, DEPTH = 10, 96
+PARTS_SIDE, PARTS_CELLS = 224, 16
 _GRID_LAYER, _SCENE_LAYER = 9, 12
 """Middle layers keep pose and position best; the last knows best what kind of thing it sees."""
 _GRID_LEVELS_PER_UNIT, _SCENE_LEVELS_PER_UNIT = 500, 250
@@ -41,8 +40,14 @@ def scene(looks: Looks) -> Floats:
     return unit(looks[:, CELLS**2 * DEPTH :].astype(np.float32))
 
 
+def parts(thumbnails: Sequence[Picture]) -> Floats:
+    """(thumbnails, PARTS_CELLS², 384): what kind of thing each patch shows. Too large to index; boxes need it."""
+    session = _session("parts-1", PARTS_SIDE, (_SCENE_LAYER,))
+    return unit(np.array(parallel_map(lambda picture: session.run(None, {"picture": picture})[0][0, 1:], thumbnails)))
+
+
 def _looks(thumbnails: Sequence[Picture]) -> Looks:
-    session = _session(models_folder())
+    session = _session(LOOK.key, THUMBNAIL_SIDE, (_GRID_LAYER, _SCENE_LAYER))
 
     # One picture a call: int8 scales are chosen for each call, so in a batch a frame would depend on its company.
     def look(thumbnail: Picture) -> Floats:
@@ -62,21 +67,13 @@ def _projection(width: int) -> Floats:
     return np.asarray(signs * cosines * np.sqrt(2 / width), np.float32)
 
 
-@functools.cache
-def _session(folder: Path) -> "InferenceSession":
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # It is read at import.
-    import onnxruntime
-
-    path = folder / f"dinov2-small-{LOOK.key}.onnx"
-    if not path.is_file():
+def _session(name: str, side: int, layers: tuple[int, ...]) -> "InferenceSession":
+    def build() -> bytes:
         from vidspot.features import dinov2
 
-        weights = weights_of(dinov2.REPOSITORY)
-        write_bytes(path, dinov2.build_graph(weights, THUMBNAIL_SIDE, (_GRID_LAYER, _SCENE_LAYER)))
-    options = onnxruntime.SessionOptions()
-    # A picture to each core is faster than all cores on each picture.
-    options.intra_op_num_threads = 1
-    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+        return dinov2.build_graph(weights_of(dinov2.REPOSITORY), side, layers)
+
+    return session_of(f"dinov2-small-{name}", build)
 
 
 LOOK = Feature("look-1", _looks)

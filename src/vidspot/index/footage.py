@@ -13,10 +13,11 @@ from threadpoolctl import threadpool_limits
 
 from vidspot import progress
 from vidspot.features import Feature
-from vidspot.index.cache import index_folder
+from vidspot.features.sound import SOUND_KEY, Levels, band_levels
+from vidspot.index.cache import index_folder, load_arrays, save_arrays
 from vidspot.index.shelf import Shelf
 from vidspot.index.timelines import keep_timeline
-from vidspot.media import WHOLE_PICTURE, Crop, Frames, Picture, Video
+from vidspot.media import WHOLE_PICTURE, Crop, Frames, Picture, Video, read_sound
 
 _BLOCK_FRAMES, _BLOCK_SECONDS = 400, 60
 """A block is saved as one shard, so it is also the most that a killed process loses."""
@@ -27,12 +28,17 @@ _RECENT_THUMBNAILS = 520
 class Footage:
     def __init__(self, video: Video, crop: Crop = WHOLE_PICTURE, *, is_mirrored: bool = False) -> None:
         self.video, self.timeline = video, video.timeline
-        self._crop, self._is_mirrored = crop, is_mirrored
+        self.crop, self._is_mirrored = crop, is_mirrored
         self._shelves: dict[str, Shelf] = {}
         self._recent: OrderedDict[tuple[int, int], Picture] = OrderedDict()
 
+    def thumbnails(self, frames: Frames, side: int) -> Iterator[Picture]:
+        """Straight from the video, for what is too large to index. `frames` must rise."""
+        with closing(self.video.thumbnails(frames, side, self.crop)) as thumbnails:
+            yield from (picture for _, picture in thumbnails)
+
     def mirrored(self) -> "Footage":
-        return Footage(self.video, self._crop, is_mirrored=not self._is_mirrored)
+        return Footage(self.video, self.crop, is_mirrored=not self._is_mirrored)
 
     def release(self) -> None:
         """Let go of the file and all that is held in memory. Later reads still work."""
@@ -47,6 +53,16 @@ class Footage:
         while (values := self._shelf(feature).read(distinct)) is None:
             self.prepare({feature: distinct})
         return values[places]
+
+    @functools.cached_property
+    def sound(self) -> Levels:
+        """Of the whole video; empty if it has no sound track."""
+        path = index_folder() / "features" / self.timeline.digest / f"{SOUND_KEY}.npz"
+        if stored := load_arrays(path, "levels"):
+            return stored[0]
+        levels = band_levels(read_sound(self.video.path), self.timeline.duration_seconds)
+        save_arrays(path, {"levels": levels})
+        return levels
 
     def prepare(self, wanted: Mapping[Feature, Frames], task: str = "") -> None:
         for _ in self.sweep(wanted, task):
@@ -66,7 +82,7 @@ class Footage:
         held = {number: self._recent[side, number] for number in recent.tolist()}
         to_decode = np.setdiff1d(needed, recent)
         all_frames, done = functools.reduce(np.union1d, wanted.values()), 0
-        with closing(self.video.thumbnails(to_decode, side, self._crop)) as thumbnails:
+        with closing(self.video.thumbnails(to_decode, side, self.crop)) as thumbnails:
             for block in self._blocks(all_frames):
                 count, done = int(np.searchsorted(to_decode, block[-1], side="right")), done + len(block)
                 for number, picture in itertools.islice(thumbnails, count):
@@ -107,7 +123,7 @@ class Footage:
 
     def _shelf(self, feature: Feature) -> Shelf:
         if feature.key not in self._shelves:
-            view = "" if self._crop == WHOLE_PICTURE else "".join(f"_{edge:.6f}" for edge in self._crop)
+            view = "" if self.crop == WHOLE_PICTURE else "".join(f"_{edge:.6f}" for edge in self.crop)
             name = f"{feature.key}{view}{'_mirrored' if self._is_mirrored else ''}"
             self._shelves[feature.key] = Shelf(index_folder() / "features" / self.timeline.digest / name)
         return self._shelves[feature.key]

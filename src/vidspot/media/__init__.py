@@ -1,9 +1,10 @@
-"""Timelines, exact frames and stills. The only importer of PyAV."""
+"""Timelines, exact frames, sound and stills. The only importer of PyAV."""
 
 from vidspot.media.container import DECODER_VERSION
 from vidspot.media.discover import STILL_SUFFIXES, files_in, videos_in
 from vidspot.media.encode import write_video
 from vidspot.media.picture import WHOLE_PICTURE, Crop, Picture, shrink
+from vidspot.media.sound import read_sound
 from vidspot.media.stills import jpeg_bytes, read_still
 from vidspot.media.survey import survey
 from vidspot.media.timeline import Frames, Stretch, Timeline
@@ -21,6 +22,7 @@ __all__ = [
     "Video",
     "files_in",
     "jpeg_bytes",
+    "read_sound",
     "read_still",
     "shrink",
     "survey",

@@ -20,7 +20,7 @@ from vidspot.media.timeline import NO_STAMP, Frames, Stretch, Timeline
 
 _REORDER_PACKETS = 16
 """No codec holds a picture back for longer."""
-_CLOCK_JUMP_SECONDS = 10
+CLOCK_JUMP_SECONDS = 10
 """In a transport stream, FFmpeg too takes a larger step for a break in the clock."""
 _FORMATS_WITH_DISPLAY_STAMPS = ("mov", "matroska", "mpegts", "flv", "mxf", "nut")
 
@@ -94,7 +94,7 @@ def _stamps_seconds(demuxed: Demuxed, container: InputContainer, stream: av.Vide
         steps = np.diff(seconds)
         # Reordering steps back by a few frames; recordings that were joined step back by more, at an I-frame.
         restarts = demuxed.table["is_entry"][known[1:]] & (steps <= 0)
-        for place in np.flatnonzero(restarts | (np.abs(steps) > _CLOCK_JUMP_SECONDS)) + 1:
+        for place in np.flatnonzero(restarts | (np.abs(steps) > CLOCK_JUMP_SECONDS)) + 1:
             resumes = seconds[max(place - _REORDER_PACKETS, 0) : place].max() + step_seconds
             seconds[place:] += resumes - seconds[place : place + _REORDER_PACKETS].min()
     before = np.maximum(np.searchsorted(known, numbers, side="right") - 1, 0)
