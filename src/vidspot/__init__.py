@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from vidspot.errors import InputError, ModelMissing, SearchWarning, UnreadableVideo, VidspotError
 
 if TYPE_CHECKING:
-    from vidspot.api import VideoInfo, build_index, export_moments, find, info, learn, score
+    from vidspot.api import VideoInfo, build_index, export_moments, find, info, learn, rank, score
     from vidspot.detector import Detector
     from vidspot.index import cache_usage, clear_cache
     from vidspot.media import Video
@@ -31,6 +31,7 @@ __all__ = [
     "find",
     "info",
     "learn",
+    "rank",
     "score",
 ]
 

@@ -1,17 +1,20 @@
 """The one-call functions."""
 
 import os
+import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from vidspot.detect.default import index_ahead
 from vidspot.detector import Detector, Region
-from vidspot.errors import InputError
+from vidspot.errors import InputError, ModelMissing, SearchWarning
 from vidspot.evaluate.scores import Scores, score_moments
 from vidspot.export import EXPORTERS
+from vidspot.features import meaning
+from vidspot.features.models import weights_of
 from vidspot.files import PathLike, check_output
-from vidspot.gathering import At, Like, gather
+from vidspot.gathering import At, Like, Text, gather
 from vidspot.index import Footage, open_video
 from vidspot.jobs import Tally, Videos, run_on_each
 from vidspot.media import Stretch, videos_in
@@ -26,6 +29,7 @@ def find(
     *,
     like: Like | None = None,
     at: At = (),
+    text: Text = (),
     threshold: float = 0.5,
     top: int | None = None,
     region: Region | None = None,
@@ -33,12 +37,13 @@ def find(
     method: str = "default",
     backbone: str | None = None,
 ) -> Moments:
-    """Find the moments in `videos` that are like the examples.
+    """Find the moments in `videos` that are like the examples: key frames, or spans, with boxes if they have them.
 
     Args:
         videos: A video, a folder of them, or several of either.
-        like: A moments table, moments, a detector or its file, stills or a folder of stills; or several.
-        at: Places in the first video: seconds, or text such as "1:23.5" or "2505f".
+        like: A moments table, moments, a detector or its file, a still, a clip or a folder of either; or several.
+        at: Places in the first video: seconds, or text such as "1:23.5", "2505f" or "1:20-1:26".
+        text: A sentence that describes the moment, or several. Each is a label.
         threshold: The least score, from 0 to 1. At 0 every candidate is returned.
         top: Keep only the best so many for each video and label.
         region: Look only at (x, y, width, height), in the first video's displayed pixels.
@@ -48,30 +53,59 @@ def find(
 
     A video or stretch that cannot be read gives a `SearchWarning`, and the rest is searched.
     """
-    examples = gather(like, at, videos)
-    detector = teach(examples, region=region, method=method, backbone=backbone)
+    examples = gather(like, at, videos, text)
+    detector = teach(examples, region=region, method=method, backbone=backbone, only_to="find")
     return detector.find(examples.searched, threshold=threshold, top=top, region=region, mirror=mirror)
 
 
-def learn(
-    like: Like,
+def rank(
+    videos: Videos,
     *,
+    like: Like | None = None,
+    at: At = (),
+    text: Text = (),
+    threshold: float = 0.5,
+    top: int | None = None,
+    region: Region | None = None,
+    mirror: bool = False,
+    method: str = "default",
+    backbone: str | None = None,
+) -> Moments:
+    """A row for every video and label, best first, with the time of its best evidence.
+
+    The options are those of `find`, but a video under `threshold` stays in the table with `match` false, and
+    `top` keeps the best so many videos for each label.
+    """
+    examples = gather(like, at, videos, text)
+    detector = teach(examples, region=region, method=method, backbone=backbone, only_to="rank")
+    return detector.rank(examples.searched, threshold=threshold, top=top, region=region, mirror=mirror)
+
+
+def learn(
+    like: Like | None = None,
+    *,
+    text: Text = (),
     region: Region | None = None,
     mirror: bool = False,
     method: str = "default",
     backbone: str | None = None,
 ) -> Detector:
     """Learn a detector to save or to search with. The options are those of `find`, and stay with the detector."""
-    examples = gather(like)
+    examples = gather(like, text=text)
     if examples.detectors:
-        raise InputError("that is a detector already; learn from marks or stills")
+        raise InputError("that is a detector already; learn from marks, stills, clips or sentences")
     return teach(examples, region=region, mirror=mirror, method=method, backbone=backbone)
 
 
 def build_index(videos: Videos) -> Tally:
     """Compute now what any search would scan, so that later searches need not decode it."""
-    tally = Tally()
-    for _ in run_on_each(videos, lambda video: index_ahead(Footage(video)), tally):
+    tally, for_sentences = Tally(), True
+    try:
+        weights_of(meaning.REPOSITORY)
+    except ModelMissing as error:
+        for_sentences = False
+        warnings.warn(SearchWarning(f"not indexing for sentences or ranking: {error}"), stacklevel=2)
+    for _ in run_on_each(videos, lambda video: index_ahead(Footage(video), for_sentences=for_sentences), tally):
         pass
     return tally
 

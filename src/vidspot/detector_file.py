@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 from vidspot.errors import InputError
 from vidspot.files import replacing
 
-FORMAT, VERSION = "vidspot-detector", 1
+FORMAT, VERSION = "vidspot-detector", 2
 _CONTENTS = "detector.json"
 _LARGEST_BYTES = 2**30
 
@@ -57,13 +57,21 @@ def read(path: Path, kind: type[T]) -> T:
             contents = json.loads(archive.read(_CONTENTS))
             if contents["format"] != FORMAT:
                 raise ValueError(contents["format"])
-            if contents["version"] != VERSION:
+            if contents["version"] not in range(1, VERSION + 1):
                 raise InputError(
                     f"{path}: was saved by a newer vidspot (format {contents['version']}); upgrade to read it"
                 )
-            return typing.cast(T, _from_json(contents["detector"], kind, archive))
+            return typing.cast(T, _from_json(_upgraded(contents), kind, archive))
     except (AttributeError, EOFError, KeyError, RuntimeError, TypeError, ValueError, zipfile.BadZipFile, zlib.error):
         raise InputError(f"{path}: is damaged, or is not a vidspot detector") from None
+
+
+def _upgraded(contents: dict[str, Any]) -> Any:
+    detector = contents["detector"]
+    if contents["version"] == 1:  # It had only key frames.
+        detector |= {"boxers": [], "sentences": None, "events": None}
+        detector["known"] = [known | {"end_frame": None, "box": None} for known in detector["known"]]
+    return detector
 
 
 def _to_json(value: object, arrays: list[NDArray[Any]]) -> object:
@@ -83,6 +91,8 @@ def _to_json(value: object, arrays: list[NDArray[Any]]) -> object:
 
 def _from_json(value: Any, kind: Any, archive: zipfile.ZipFile) -> Any:
     origin, arguments = typing.get_origin(kind), typing.get_args(kind)
+    if origin is types.UnionType and types.NoneType in arguments:
+        return None if value is None else _from_json(value, arguments[0], archive)
     if origin is types.UnionType:
         [kind] = (option for option in arguments if option.kind == value["kind"])
     if isinstance(kind, type) and is_dataclass(kind):

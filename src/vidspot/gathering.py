@@ -13,13 +13,16 @@ from vidspot.files import VIDEO_SUFFIXES, PathLike
 from vidspot.jobs import Videos, named_paths
 from vidspot.media import STILL_SUFFIXES, files_in, videos_in
 from vidspot.moments import DEFAULT_LABEL, Moment, Moments, parse_place
+from vidspot.moments.collection import label_key
 from vidspot.moments.folders import label_of_folder
 
 Example = PathLike | Moment | Detector
 Like = Example | Iterable[Example]
-"""A moments table, moments, a detector or its file, stills, or a folder of stills; or several of these."""
+"""A moments table, moments, a detector or its file, a still, a clip, or a folder of either; or several of these."""
+Text = str | Iterable[str]
+"""Sentences. Each is its own label."""
 At = str | float | Iterable[str | float]
-"""Places in the first video. A number is seconds; text may be "83.5", "1:23.5" or "2505f"."""
+"""Places in the first video. A number is seconds; text may be "83.5", "1:23.5", "2505f" or "1:20-1:26"."""
 
 
 @dataclass
@@ -27,12 +30,13 @@ class Examples:
     searched: list[Path]
     moments: list[Moment] = field(default_factory=list)
     stills: list[Still] = field(default_factory=list)
+    sentences: list[str] = field(default_factory=list)
     detectors: list[Detector] = field(default_factory=list)
     files: list[Path] = field(default_factory=list)
     """All that is read, which no output may replace."""
 
 
-def gather(like: Like | None, at: At = (), videos: Videos = ()) -> Examples:
+def gather(like: Like | None, at: At = (), videos: Videos = (), text: Text = ()) -> Examples:
     """Read the examples, and list the videos to search. Marks that name no video are in the one that is searched."""
     named = named_paths(videos)
     searched = videos_in(named)
@@ -52,7 +56,42 @@ def gather(like: Like | None, at: At = (), videos: Videos = ()) -> Examples:
         examples.moments.append(replace(parse_place(str(place)), video=searched[0].resolve()))
     examples.moments = list(Moments(examples.moments).with_labels_unified())
     examples.files += Moments(examples.moments).videos
+    _add_sentences(examples, [text] if isinstance(text, str) else text)
     return examples
+
+
+def _add_sentences(examples: Examples, texts: Iterable[str]) -> None:
+    """Examples belong to a sentence if it is their label, or if they have none and it is the only one."""
+    sentences: dict[str, str] = {}
+    for text in texts:
+        if not text.strip():
+            raise InputError("--text is empty; describe what to look for, such as 'a dog on the sofa'")
+        sentences.setdefault(label_key(text), " ".join(text.split()))
+    examples.sentences = list(sentences.values())
+    if len(sentences) == 1 and any(
+        item.label == DEFAULT_LABEL for item in [*examples.stills, *Moments(examples.moments).filter(lambda m: m.match)]
+    ):
+        sentences[DEFAULT_LABEL] = examples.sentences[0]
+    examples.moments = [replace(m, label=sentences.get(label_key(m.label), m.label)) for m in examples.moments]
+    examples.stills = [replace(s, label=sentences.get(label_key(s.label), s.label)) for s in examples.stills]
+
+
+def _read_folder_into(examples: Examples, folder: Path) -> None:
+    """A label that has stills is a key frame, so videos that lie beside them are passed over."""
+
+    def label_of(path: Path) -> str:
+        top, *below = path.relative_to(folder).parts
+        return label_of_folder(folder / top) if below else DEFAULT_LABEL
+
+    stills = [Still(path, label_of(path)) for path in files_in(folder, STILL_SUFFIXES)]
+    searched, taken = {path.resolve() for path in examples.searched}, {still.label for still in stills}
+    clips = [path for path in files_in(folder, VIDEO_SUFFIXES) if label_of(path) not in taken]
+    clips = [path for path in clips if not stills or path.resolve() not in searched]
+    if not stills and not clips:
+        raise InputError(f"{folder}: holds no stills and no clips")
+    examples.stills += stills
+    examples.moments += [Moment(path.resolve(), label_of(path), origin=str(path)) for path in clips]
+    examples.files += [still.path for still in stills]
 
 
 def _read_into(examples: Examples, path: Path) -> None:
@@ -60,13 +99,7 @@ def _read_into(examples: Examples, path: Path) -> None:
         raise InputError(f"{path}: no such file")
     suffix = path.suffix.lower()
     if path.is_dir():
-        found = files_in(path, STILL_SUFFIXES)
-        if not found:
-            raise InputError(f"{path}: holds no stills")
-        for still in found:
-            top, *below = still.relative_to(path).parts
-            examples.stills.append(Still(still, label_of_folder(path / top) if below else DEFAULT_LABEL))
-        examples.files += found
+        _read_folder_into(examples, path)
     elif suffix in STILL_SUFFIXES:
         examples.stills.append(Still(path, DEFAULT_LABEL))
     elif suffix in VIDEO_SUFFIXES:

@@ -3,12 +3,15 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 from vidspot.detect.answers import Known
+from vidspot.detect.boxes import learn_boxers
 from vidspot.detect.default import learn_default
-from vidspot.detect.examples import Mark
+from vidspot.detect.events.learning import learn_events
+from vidspot.detect.examples import Mark, examples_of, key_frames_of, labels_of, span_of
 from vidspot.detect.sampling import evenly
+from vidspot.detect.sentences import learn_sentences
 from vidspot.detector import Detector, Region
 from vidspot.errors import InputError
 from vidspot.gathering import Examples
@@ -32,32 +35,50 @@ def teach(
     mirror: bool = False,
     method: str = "default",
     backbone: str | None = None,
+    only_to: Literal["find", "rank"] | None = None,
 ) -> Detector:
+    """Whole videos are learned one way to be ranked and another to be found; `only_to` spares the other."""
     if method not in METHODS:
         raise InputError(f"there is no method {method!r}; there are: {', '.join(METHODS)}")
     if backbone and method == "default":
         raise InputError("a backbone is for a paper's method, such as ufskfe; the default has its own")
     if examples.detectors:
-        if len(examples.detectors) > 1 or examples.moments or examples.stills or method != "default":
+        if (
+            len(examples.detectors) > 1
+            or examples.moments
+            or examples.stills
+            or examples.sentences
+            or method != "default"
+        ):
             raise InputError("a saved detector is used as it is: give no other examples and no method with it")
         return examples.detectors[0]
     labels = _labels(examples)
+    if method == "ufskfe" and (
+        examples.sentences or any(m.match and m.shape != "a single frame" for m in examples.moments)
+    ):
+        raise InputError("ufskfe finds key frames, from marked frames or stills; leave out --method for anything else")
     videos = list(placed(examples.moments))
     crop, aspect = WHOLE_PICTURE, 1.0
     if region:
         width, height = _first_picture_size(examples, [video for video, _ in videos])
         crop, aspect = Crop.of_region(Box(*region), width, height), width / height
-    known = _known(videos, labels)
+    known = _known(videos, labels, crop)
     footage_of = {video.timeline.digest: Footage(video, crop) for video, _ in videos}
-    marks = [
-        Mark(footage_of[item.digest], item.frame, item.label, is_counter=not item.match)
-        for item in _sample(known, lambda item: (item.label, item.match))
-    ]
+    marks = [_mark(item, footage_of[item.digest]) for item in _sample(known, lambda item: (item.label, item.match))]
     stills = [replace(still, crop=crop, video_aspect=aspect) for still in _sample(examples.stills, lambda s: s.label)]
     try:
         if method == "ufskfe":
-            return Detector([learn_ufskfe(marks, stills, backbone or DEFAULT_BACKBONE)], known, crop, mirror)
-        return Detector([*learn_default(marks, stills)], known, crop, mirror)
+            finder = learn_ufskfe(key_frames_of(marks), stills, backbone or DEFAULT_BACKBONE)
+            return Detector([finder], known, crop, mirror, learn_boxers(marks), None, None)
+        whole = [label for label in labels_of(marks) if all(mark.is_whole_video for mark in examples_of(label, marks))]
+        skipped = whole if only_to == "rank" else []
+        found_by_marks = [mark for mark in marks if mark.label not in skipped]
+        sentences = learn_sentences(examples.sentences, found_by_marks, stills) if examples.sentences else None
+        events = None
+        if whole and only_to != "find":
+            events = learn_events([span_of(mark, marks) for mark in marks if mark.label in whole], sentences)
+        boxers = learn_boxers(marks) if only_to != "rank" else []
+        return Detector([*learn_default(marks, stills, skipped)], known, crop, mirror, boxers, sentences, events)
     finally:
         for footage in footage_of.values():
             footage.release()
@@ -68,34 +89,51 @@ def _first_picture_size(examples: Examples, marked_videos: Sequence[Video]) -> t
     if examples.searched or marked_videos:
         timeline = (open_video(examples.searched[0]) if examples.searched else marked_videos[0]).timeline
         return timeline.width, timeline.height
+    if not examples.stills:
+        raise InputError("a region is in a video's pixels, and sentences alone name no video; give it when searching")
     height, width, _ = read_still(examples.stills[0].path).shape
     return width, height
 
 
-def _known(videos: Sequence[tuple[Video, Moments]], labels: Sequence[str]) -> list[Known]:
+def _known(videos: Sequence[tuple[Video, Moments]], labels: Sequence[str], crop: Crop) -> list[Known]:
     """Sorted and without repeats, so that the order of a table's rows cannot change the result."""
-    known: dict[tuple[str, int, str], Known] = {}
+    known: dict[tuple[str, int, int, str], Known] = {}
     for video, moments in videos:
+        timeline = video.timeline
         for moment in moments:
+            if moment.box and moment.match:
+                left, top, right, bottom = crop.part_at(moment.box, timeline.width, timeline.height)
+                if right <= left or bottom <= top:
+                    whole = f"{timeline.width}x{timeline.height} picture"
+                    raise moment.error(f"its box lies outside the {whole if crop == WHOLE_PICTURE else 'region'}")
+            frame, end_frame = moment.frame or 0, len(timeline) if moment.is_whole_video else moment.end_frame
             # A counter-example with no label is an example of none of them.
             is_for_all = moment.label == DEFAULT_LABEL and DEFAULT_LABEL not in labels
             for label in (label for label in labels if is_for_all or label == moment.label):
-                place = video.timeline.digest, moment.frame or 0, label
-                if known.setdefault(place, Known(*place, moment.match, dict(moment.extra))).match != moment.match:
-                    raise moment.error(f"frame {moment.frame} is both an example and a counter-example of {label!r}")
+                item = Known(timeline.digest, frame, label, moment.match, dict(moment.extra), end_frame, moment.box)
+                if known.setdefault((item.digest, frame, end_frame or 0, label), item).match != moment.match:
+                    what = "this video" if moment.is_whole_video else "this span" if end_frame else f"frame {frame}"
+                    raise moment.error(f"{what} is both an example and a counter-example of {label!r}")
     return [known[place] for place in sorted(known)]
 
 
+def _mark(item: Known, footage: Footage) -> Mark:
+    box = footage.crop.part_at(item.box, footage.timeline.width, footage.timeline.height) if item.box else None
+    return Mark(footage, item.frame, item.label, not item.match, item.end_frame, box)
+
+
 def _labels(examples: Examples) -> list[str]:
-    for moment in examples.moments:
-        if moment.is_span or moment.is_whole_video:
-            what = "a span" if moment.is_span else "a whole video"
-            raise moment.error(f"is {what}, but only single frames can be searched for; mark the frame that you want")
-    labels = sorted({m.label for m in examples.moments if m.match} | {still.label for still in examples.stills})
+    """An answer has its examples' shape, so a label's examples must agree on one."""
+    firsts = {still.label: (str(still.path), "a single frame") for still in examples.stills}
+    for moment in (moment for moment in examples.moments if moment.match):
+        origin, shape = firsts.setdefault(moment.label, (moment.origin or "another", moment.shape))
+        if shape != moment.shape and "a single frame" in (shape, moment.shape):
+            raise moment.error(f"is {moment.shape}, but {origin} is {shape}; give the two different labels")
+    labels = sorted({*firsts, *examples.sentences})
     if not labels and examples.moments:
         raise examples.moments[0].error("is a counter-example, and so are all the others; mark at least one match")
     if not labels:
-        raise InputError("there is nothing to look for; give an example with --at or --like")
+        raise InputError("there is nothing to look for; give an example with --at or --like, or a sentence with --text")
     if len(labels) > MOST_LABELS:
         raise InputError(f"the examples have {len(labels)} labels; the limit is {MOST_LABELS}")
     return labels

@@ -12,7 +12,7 @@ from typer import Argument, Option
 import vidspot
 from vidspot.cli.terminal import counted, printable, say
 from vidspot.files import check_output
-from vidspot.moments import format_clock, parse_box
+from vidspot.moments import Moments, format_clock, parse_box
 
 if TYPE_CHECKING:
     from vidspot.jobs import Tally
@@ -27,6 +27,19 @@ app = typer.Typer(
 )
 
 Videos = Annotated[list[Path], Argument(help="Videos, or folders of them.", show_default=False)]
+At = Annotated[
+    list[str] | None,
+    Option(
+        metavar="TIME", help="An example in the first video: 1:23.5, 2505f or the span 1:20-1:26. Repeat it for more."
+    ),
+]
+Like = Annotated[
+    list[Path] | None, Option(help="Examples: a moments table, a detector, a still, a clip, or a folder of them.")
+]
+Text = Annotated[
+    list[str] | None, Option(metavar="SENTENCE", help="What to look for, in words. Repeat it for more labels.")
+]
+Output = Annotated[Path | None, Option("--output", "-o", help="Save the table here instead of printing it.")]
 Region = Annotated[str | None, Option(metavar="X,Y,W,H", help="Look only at this part of the picture, in pixels.")]
 Mirror = Annotated[bool, Option("--mirror", help="Also accept the mirror image, such as a left-hander.")]
 Method = Annotated[str, Option(metavar="NAME", help="A paper's method instead: ufskfe.", show_default=False)]
@@ -37,14 +50,10 @@ AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 @app.command()
 def find(
     videos: Videos,
-    at: Annotated[
-        list[str] | None,
-        Option(metavar="TIME", help="An example in the first video: 83.5, 1:23.5 or 2505f. Repeat it for more."),
-    ] = None,
-    like: Annotated[
-        list[Path] | None, Option(help="Examples: a moments table, a detector, a still or a folder of stills.")
-    ] = None,
-    output: Annotated[Path | None, Option("--output", "-o", help="Save the table here instead of printing it.")] = None,
+    at: At = None,
+    like: Like = None,
+    text: Text = None,
+    output: Output = None,
     threshold: Annotated[float, Option(help="The least score, from 0 (every candidate) to 1.")] = 0.5,
     top: Annotated[int | None, Option(metavar="N", help="Keep the best N for each video and label.")] = None,
     region: Region = None,
@@ -53,7 +62,7 @@ def find(
     method: Method = "default",
     backbone: Backbone = None,
 ) -> None:
-    """Find more moments like the examples."""
+    """Find more frames or spans like the examples, or what a sentence describes."""
     from vidspot.detect.finder import Request
     from vidspot.export.plot import MOST_VIDEOS, check_plot_name, write_plot
     from vidspot.gathering import gather
@@ -62,20 +71,17 @@ def find(
     # All that can be refused is refused before the long work.
     Request(threshold, top)
     box = parse_box(region) if region else None
-    examples = gather(like, at or (), videos)
+    examples = gather(like, at or (), videos, text or ())
     if output:
         check_output(output, examples.files)
     if plot:
         check_plot_name(plot)
         check_output(plot, examples.files + ([output] if output else []))
-    detector = teach(examples, region=box, method=method, backbone=backbone)
+    detector = teach(examples, region=box, method=method, backbone=backbone, only_to="find")
     moments, tally, curves = detector.search(
         examples.searched, threshold=threshold, top=top, region=box, mirror=mirror, curves=MOST_VIDEOS if plot else 0
     )
-    if output:
-        moments.save(output)
-    else:
-        print(moments.to_csv(), end="", flush=True)
+    _put(moments, output)
     if plot:
         write_plot(curves, moments, threshold, plot)
         if len(curves) < tally.videos:
@@ -84,9 +90,42 @@ def find(
 
 
 @app.command()
+def rank(
+    videos: Videos,
+    at: At = None,
+    like: Like = None,
+    text: Text = None,
+    output: Output = None,
+    threshold: Annotated[float, Option(help="A video that scores less is marked match=no.")] = 0.5,
+    top: Annotated[int | None, Option(metavar="N", help="Keep the best N videos for each label.")] = None,
+    region: Region = None,
+    mirror: Mirror = False,
+    method: Method = "default",
+    backbone: Backbone = None,
+) -> None:
+    """Say which videos show an event, best first."""
+    from vidspot.detect.finder import Request
+    from vidspot.gathering import gather
+    from vidspot.teaching import teach
+
+    Request(threshold, top)
+    box = parse_box(region) if region else None
+    examples = gather(like, at or (), videos, text or ())
+    if output:
+        check_output(output, examples.files)
+    detector = teach(examples, region=box, method=method, backbone=backbone, only_to="rank")
+    rows, tally, _ = detector.ranking(examples.searched, threshold=threshold, top=top, region=box, mirror=mirror)
+    _put(rows, output)
+    _finish("Ranked", tally, f" and found a match in {len(rows.filter(lambda row: row.match).videos)}")
+
+
+@app.command()
 def learn(
-    examples: Annotated[list[Path], Argument(help="Moments tables, stills or folders of stills.", show_default=False)],
     output: Annotated[Path, Option("--output", "-o", help="The detector file, such as impact.vidspot.")],
+    examples: Annotated[
+        list[Path] | None, Argument(help="Moments tables, stills, clips, or folders of them.", show_default=False)
+    ] = None,
+    text: Text = None,
     region: Region = None,
     mirror: Mirror = False,
     method: Method = "default",
@@ -97,7 +136,7 @@ def learn(
 
     check_output(output, gather(examples).files)
     box = parse_box(region) if region else None
-    detector = vidspot.learn(examples, region=box, mirror=mirror, method=method, backbone=backbone)
+    detector = vidspot.learn(examples, text=text or (), region=box, mirror=mirror, method=method, backbone=backbone)
     detector.save(output)
     say(f"Saved a detector for {counted(len(detector.labels), 'label')} as {output}.")
 
@@ -186,6 +225,13 @@ def demo(output: Annotated[Path, Option("--output", "-o", help="A new folder.")]
     print(f"Found {counted(cows.found, 'moment')}; {cows.right} are within {WITHIN_FRAMES} frames of the truth.")
     print(f"  The finds:    {result.sheet}\n  The scores:   {result.plot}")
     print(f"  The command:  vidspot find {shlex.quote(str(result.video))} {marks}")
+
+
+def _put(moments: Moments, output: Path | None) -> None:
+    if output:
+        moments.save(output)
+    else:
+        print(moments.to_csv(), end="", flush=True)
 
 
 def _finish(verb: str, tally: "Tally", outcome: str = "") -> None:

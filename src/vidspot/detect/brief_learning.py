@@ -10,7 +10,7 @@ from vidspot.detect.brief import BriefFinder
 from vidspot.detect.examples import Mark, by_footage, examples_of, labels_of, usual_interval_seconds
 from vidspot.detect.movement import LONGEST_REACH_STEPS, USUAL_STEP_SECONDS, Described, Window, followed
 from vidspot.detect.ridge import Channels, Mix, Place, Shape, learn_ridge
-from vidspot.detect.sampling import evenly, neighbour_steps
+from vidspot.detect.sampling import neighbour_steps, some
 from vidspot.detect.spacing import period_seconds, spacing_seconds, surroundings
 from vidspot.features import LOOK, Floats, unit
 
@@ -59,7 +59,9 @@ def learn_brief(marks: Sequence[Mark]) -> tuple[BriefFinder, dict[str, Movement]
     shapes = [_shape(label, spacing, step_seconds) for label, spacing in zip(examples, spacings, strict=True)]
     ridge, margins = learn_ridge(*_rows(marks, window, other_hand), marks, shapes, _MIXES)
 
-    vigours = [np.median([_at(mark, window).vigour for mark in _some(group)]) for group in examples.values()]
+    vigours = [
+        np.median([_at(mark, window).vigour for mark in some(group, _MARKS_MEASURED)]) for group in examples.values()
+    ]
     finder = BriefFinder(
         labels=list(examples),
         gaps_seconds=[0.6 * spacing if spacing < RHYTHM_SECONDS else _USUAL_GAP_SECONDS for spacing in spacings],
@@ -121,7 +123,7 @@ def _returns_seconds(examples: Sequence[Mark], step_seconds: float) -> tuple[flo
     interval_seconds = usual_interval_seconds(examples)
     longest_steps = LONGEST_REACH_STEPS if interval_seconds < RHYTHM_SECONDS else 13
     around, window = [], Window(step_seconds, int(np.clip(interval_seconds / 2 / step_seconds, 6, longest_steps)))
-    for mark in _some(examples):
+    for mark in some(examples, _MARKS_MEASURED):
         timeline = mark.footage.timeline
         seconds = mark.time_seconds + step_seconds * np.arange(-_FARTHEST_STEPS, _FARTHEST_STEPS + 1)
         seconds = seconds[(seconds >= timeline.times_seconds[0]) & (seconds <= timeline.times_seconds[-1])]
@@ -130,10 +132,6 @@ def _returns_seconds(examples: Sequence[Mark], step_seconds: float) -> tuple[flo
         around.append(surroundings(seconds, vectors, mark.time_seconds, marks_seconds))
     least_seconds = _LEAST_SPACING_STEPS * step_seconds
     return spacing_seconds(around, least_seconds), period_seconds(around, least_seconds)
-
-
-def _some(examples: Sequence[Mark]) -> list[Mark]:
-    return [examples[number] for number in evenly(len(examples), _MARKS_MEASURED)]
 
 
 def _at(mark: Mark, window: Window) -> Described:

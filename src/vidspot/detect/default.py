@@ -1,28 +1,44 @@
 """The default method: let each label's examples choose how it is searched for."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
 from vidspot.detect.brief import BriefFinder
 from vidspot.detect.brief_learning import RHYTHM_SECONDS, Movement, learn_brief
-from vidspot.detect.examples import Mark, Still, examples_of, labels_of, usual_interval_seconds
+from vidspot.detect.examples import Mark, Still, examples_of, key_frames_of, labels_of, span_of, usual_interval_seconds
 from vidspot.detect.movement import followed
 from vidspot.detect.pace import Pace, pace_of
-from vidspot.detect.sampling import scan_frames
+from vidspot.detect.sampling import meaning_frames, scan_frames
 from vidspot.detect.slow import SlowFinder, learn_slow
+from vidspot.detect.spans.clips import ClipFinder, learn_clips
+from vidspot.detect.spans.finder import SpanFinder
+from vidspot.detect.spans.learning import learn_spans
 from vidspot.detect.stills import StillsFinder
 from vidspot.detect.stills_learning import learn_stills
-from vidspot.features import LOOK, PIXELS
+from vidspot.features import LOOK, MEANING, PIXELS
 from vidspot.index import Footage
 
-DefaultFinder = BriefFinder | SlowFinder | StillsFinder
+DefaultFinder = BriefFinder | SlowFinder | StillsFinder | SpanFinder | ClipFinder
 
 _TELLING_MARGIN = 0.15
 """Above this, the marks share a movement that the frames around them lack."""
 
 
-def learn_default(marks: Sequence[Mark], stills: Sequence[Still]) -> list[DefaultFinder]:
+def learn_default(marks: Sequence[Mark], stills: Sequence[Still], skipped: Collection[str] = ()) -> list[DefaultFinder]:
+    """The marks of `skipped` labels serve only as contrast."""
+    labels = labels_of(mark for mark in marks if mark.end_frame)
+    spans = [span_of(mark, marks) for mark in marks if mark.label in labels]
+    clips = [label for label in labels if all(mark.is_whole_video for mark in examples_of(label, spans))]
+    finders = _learn_key_frames(key_frames_of(mark for mark in marks if mark.label not in labels), stills)
+    if wanted := [label for label in labels if label not in clips]:
+        finders += learn_spans(spans, wanted)
+    if wanted := [label for label in clips if label not in skipped]:
+        finders.append(learn_clips(spans, wanted))
+    return finders
+
+
+def _learn_key_frames(marks: Sequence[Mark], stills: Sequence[Still]) -> list[DefaultFinder]:
     finders: list[DefaultFinder] = []
     paces = {label: pace_of(examples_of(label, marks)) for label in labels_of(marks)}
     slow = dict(paces)
@@ -64,8 +80,11 @@ def _is_movement(examples: Sequence[Mark], pace: Pace, movement: Movement) -> bo
     )
 
 
-def index_ahead(footage: Footage) -> None:
+def index_ahead(footage: Footage, *, for_sentences: bool) -> None:
     """Compute what any search with the default method scans."""
     scan = scan_frames(footage.timeline)
     wanted = followed(footage, np.arange(len(footage.timeline)))
     footage.prepare(wanted | {LOOK: scan, PIXELS: np.union1d(wanted[PIXELS], scan)}, "Indexing")
+    _ = footage.sound
+    if for_sentences:
+        footage.prepare({MEANING: meaning_frames(footage.timeline)}, "Indexing what happens in")

@@ -5,11 +5,16 @@ import math
 import statistics
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
+
+from vidspot.detect.sampling import evenly
 from vidspot.index import Footage
 from vidspot.media import WHOLE_PICTURE, Crop, Picture, read_still, shrink
+
+_FRAMES_OF_A_STRETCH = 5
 
 
 @dataclass(frozen=True)
@@ -18,6 +23,22 @@ class Mark:
     frame: int
     label: str
     is_counter: bool = False
+    end_frame: int | None = None
+    """Of a span or a whole video; exclusive."""
+    box: Crop | None = None
+    """As a part of the picture that the footage shows."""
+
+    @property
+    def is_whole_video(self) -> bool:
+        return self.frame == 0 and self.end_frame == len(self.footage.timeline)
+
+    @property
+    def end_seconds(self) -> float:
+        return float(self.footage.timeline.edges_seconds[self.end_frame or self.frame + 1])
+
+    @property
+    def length_seconds(self) -> float:
+        return self.end_seconds - self.time_seconds
 
     @property
     def time_seconds(self) -> float:
@@ -47,6 +68,24 @@ def labels_of(marks: Iterable[Mark]) -> list[str]:
 
 def examples_of(label: str, marks: Iterable[Mark]) -> list[Mark]:
     return [mark for mark in marks if mark.label == label and not mark.is_counter]
+
+
+def key_frames_of(marks: Iterable[Mark]) -> list[Mark]:
+    """A counter-example that is a stretch becomes a few frames of it."""
+    return [
+        replace(mark, frame=mark.frame + offset, end_frame=None)
+        for mark in marks
+        for offset in evenly(mark.end_frame - mark.frame if mark.end_frame else 1, _FRAMES_OF_A_STRETCH)
+    ]
+
+
+def span_of(mark: Mark, marks: Iterable[Mark]) -> Mark:
+    """A counter-example that is one frame becomes a span around it, as long as its label's examples."""
+    if mark.end_frame:
+        return mark
+    half_seconds = statistics.median(example.length_seconds for example in examples_of(mark.label, marks)) / 2
+    [start], [end] = mark.footage.timeline.spans_near(mark.time_seconds + np.array([[-half_seconds, half_seconds]]))
+    return replace(mark, frame=int(start), end_frame=int(end))
 
 
 def usual_interval_seconds(marks: Iterable[Mark]) -> float:

@@ -40,7 +40,11 @@ class Trace:
     frames: Frames
     scores: Floats
     gap_seconds: float
-    """Candidates closer than this are one instance."""
+    """Key frames closer than this are one instance."""
+    end_frames: Frames | None = None
+    """Where the candidates are spans, which do not overlap."""
+    best_frames: Frames | None = None
+    """Where in each span its evidence peaks, if that is known."""
 
 
 class Curves(NamedTuple):
@@ -52,6 +56,11 @@ class Curves(NamedTuple):
 
 def views(footage: Footage, request: Request) -> list[Footage]:
     return [footage, footage.mirrored()] if request.mirror else [footage]
+
+
+def evidence_of(scores: Floats) -> Floats:
+    """Undoes `score_of`."""
+    return np.asarray(np.sqrt(scores / np.maximum(1 - scores, 1e-6)))
 
 
 def score_of(evidence: Floats) -> Floats:

@@ -74,7 +74,7 @@ class Window:
         flow = (motion.mirrored(flow) if is_mirrored else flow)[1:] / np.float32(motion.LEVELS_PER_UNIT)
         # After a pause in a variable-rate file, the movement belongs to the moment before the next frame.
         starts = np.maximum(times[:-1], times[1:] - 2 * usual_seconds)
-        moves = _means(starts, times[1:], flow, edges) * seen[..., None].astype(np.float32)
+        moves = interval_means(starts, times[1:], flow, edges) * seen[..., None].astype(np.float32)
         vigour = moves.max((1, 2))
         # Fast intervals would otherwise drown the slow ones.
         strengths = np.sqrt(np.einsum("fic,fic->fi", moves, moves)) + _MOTION_NOISE
@@ -84,17 +84,19 @@ class Window:
         if "motion" in names:
             channels["motion"] = unit(moves.reshape(len(seconds), -1), _MOTION_NOISE)
         if "roaming" in names:
-            channels["roaming"] = unit(_centred(moves).reshape(len(seconds), -1), _MOTION_NOISE)
+            channels["roaming"] = unit(centred(moves).reshape(len(seconds), -1), _MOTION_NOISE)
         if "colour" in names:
             pixels = footage.read(PIXELS, frames).astype(np.float32)[:, :, :: -1 if is_mirrored else 1]
             bounds = np.concatenate([times[:1], (times[1:] + times[:-1]) / 2, times[-1:]])
-            colours, usual = (_means(bounds[:-1], bounds[1:], pixels, each) for each in (edges, edges[:, [0, -1]]))
+            colours, usual = (
+                interval_means(bounds[:-1], bounds[1:], pixels, each) for each in (edges, edges[:, [0, -1]])
+            )
             changes = (colours - usual) * (emphasis * seen)[..., None].astype(np.float32)
             channels["colour"] = unit(changes.reshape(len(seconds), -1), _COLOUR_NOISE_LEVELS)
         return Described(channels, seen @ emphasis**2 / (emphasis**2).sum(), vigour)
 
 
-def _centred(moves: Floats) -> Floats:
+def centred(moves: Floats) -> Floats:
     """Shifted so that what moves is in the middle: the same action then matches anywhere in the picture."""
     count, cells = len(moves), np.arange(motion.CELLS, dtype=np.float32)
     maps = moves.reshape(count, -1, motion.CELLS, motion.CELLS, 4)
@@ -108,7 +110,7 @@ def _centred(moves: Floats) -> Floats:
     return maps
 
 
-def _means(starts_seconds: Floats, ends_seconds: Floats, values: Floats, edges_seconds: Floats) -> Floats:
+def interval_means(starts_seconds: Floats, ends_seconds: Floats, values: Floats, edges_seconds: Floats) -> Floats:
     """The mean between each pair of neighbouring edges of a signal that is `values` from each start to its end."""
     flat = values.reshape(len(values), int(np.prod(values.shape[1:])))
     before, after = edges_seconds[:, :-1].reshape(-1, 1), edges_seconds[:, 1:].reshape(-1, 1)

@@ -8,7 +8,7 @@ import numpy as np
 from vidspot.detect.examples import Mark, by_footage
 from vidspot.detect.movement import followed
 from vidspot.detect.picking import nearest
-from vidspot.detect.sampling import SCAN_SECONDS, evenly, fine_frames, frames_between, scan_frames
+from vidspot.detect.sampling import SCAN_SECONDS, fine_frames, frames_between, scan_frames, some
 from vidspot.features import LOOK, PIXELS, Floats, look
 from vidspot.media import Frames
 
@@ -42,7 +42,7 @@ class Pace:
 def pace_of(marks: Sequence[Mark]) -> Pace:
     """Of one label's examples."""
     measured = []
-    for footage, group in by_footage(marks[number] for number in evenly(len(marks), _MARKS_MEASURED)):
+    for footage, group in by_footage(some(marks, _MARKS_MEASURED)):
         scan = scan_frames(footage.timeline)
         places = [(mark, _look_frames(mark, scan), _pixel_frames(mark)) for mark in group]
         marked = [mark.frame for mark in group]

@@ -69,7 +69,7 @@ class Ridge:
 
     def evidence(self, channels: Channels) -> Floats:
         """(frames, labels)."""
-        return np.asarray(_kernel(_mixed(channels, self.mix) @ self.rows.T) @ self.weights)
+        return np.asarray(kernel(mixed(channels, self.mix) @ self.rows.T) @ self.weights)
 
 
 class Lesson(NamedTuple):
@@ -90,7 +90,7 @@ def learn_ridge(
     cosines = {name: vectors @ vectors.T for name, vectors in channels.items()}
 
     def fitted(mix: Mix, columns: Iterable[int]) -> list[_Fit]:
-        gram = _kernel(np.asarray(sum(share * cosines[name] for name, share in mix.items())))
+        gram = kernel(np.asarray(sum(share * cosines[name] for name, share in mix.items())))
         return [_fit(gram, roles[column], shapes[column]) for column in columns]
 
     judges = evenly(len(shapes), _LABELS_THAT_JUDGE)
@@ -106,7 +106,7 @@ def learn_ridge(
     weights = np.stack([fit.weights for fit in fits], axis=1).astype(np.float32)
     used = weights.any(1)
     # Rounded now as a detector file rounds them, so that a saved detector gives the very same scores.
-    rows = _mixed(channels, mix)[used].astype(np.float16).astype(np.float32)
+    rows = mixed(channels, mix)[used].astype(np.float16).astype(np.float32)
     return Lesson(Ridge(mix, rows, weights[used]), [fit.margin for fit in fits])
 
 
@@ -198,10 +198,10 @@ def _fit(gram: Floats, roles: _Roles, shape: Shape) -> _Fit:
     return _Fit(weights, (peak - rival) / max(known_level, 0.5))
 
 
-def _kernel(cosines: Floats) -> Floats:
+def kernel(cosines: Floats, sharpness: float = _SHARPNESS) -> Floats:
     """Nil for frames with nothing in common, so that what is unlike all that was seen scores 0."""
-    return np.asarray(np.expm1(_SHARPNESS * cosines) * np.float32(np.exp(-_SHARPNESS)))
+    return np.asarray(np.expm1(sharpness * cosines) * np.float32(np.exp(-sharpness)))
 
 
-def _mixed(channels: Channels, mix: Mix) -> Floats:
+def mixed(channels: Channels, mix: Mix) -> Floats:
     return np.concatenate([channels[name] * np.float32(share**0.5) for name, share in mix.items()], axis=1)

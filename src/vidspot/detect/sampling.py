@@ -1,5 +1,8 @@
 """Which frames to look at."""
 
+from collections.abc import Sequence
+from typing import TypeVar
+
 import numpy as np
 
 from vidspot.features import Floats
@@ -7,12 +10,15 @@ from vidspot.media import Frames, Timeline
 
 SCAN_SECONDS = 1.0
 FINE_SECONDS = 0.25
+_MEANING_SECONDS = 2.0
 _SLACK = 1.15
 """Cameras put an I-frame every 1.001 or 1.067 s and mean a second."""
 
 MOST_ROWS = 3000
 """Learning takes time as the cube of the frames that it learns from, so many marks each get fewer neighbours."""
 _MOST_ROWS_A_MARK = 80
+
+Item = TypeVar("Item")
 
 
 def scan_frames(timeline: Timeline, longest_step_seconds: float = SCAN_SECONDS) -> Frames:
@@ -27,6 +33,17 @@ def scan_frames(timeline: Timeline, longest_step_seconds: float = SCAN_SECONDS) 
         if end - start > _SLACK * longest_step_seconds:
             filled += np.linspace(start, end, int(np.ceil((end - start) / SCAN_SECONDS / _SLACK)) + 1).tolist()
     return np.union1d(chosen, timeline.frames_near(filled))
+
+
+def meaning_frames(timeline: Timeline) -> Frames:
+    """About a frame every two seconds, which is all that `meaning` has time for: I-frames where they allow it."""
+    times, chosen = timeline.times_seconds, [0]
+    scan = scan_frames(timeline, _MEANING_SECONDS).tolist()
+    for frame, following in zip(scan[1:], [*scan[2:], None], strict=False):
+        ahead_seconds = (times[frame] + SCAN_SECONDS if following is None else times[following]) - times[chosen[-1]]
+        if ahead_seconds > _SLACK * _MEANING_SECONDS or (len(chosen) == 1 and following is None):
+            chosen.append(frame)
+    return np.array(chosen)
 
 
 def fine_frames(timeline: Timeline, seconds: Floats) -> Frames:
@@ -54,3 +71,8 @@ def neighbour_steps(mark_number: int, mark_count: int, farthest_steps: float) ->
 def evenly(count: int, most: int) -> list[int]:
     """At most `most` of the numbers below `count`, spread over all of them."""
     return [int(number) for number in np.linspace(0, count - 1, min(count, most)).round()]
+
+
+def some(items: Sequence[Item], most: int) -> list[Item]:
+    """At most `most` of them, spread over all."""
+    return [items[number] for number in evenly(len(items), most)]

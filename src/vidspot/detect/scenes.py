@@ -6,27 +6,27 @@ import numpy as np
 
 from vidspot.detect.examples import Mark, by_footage
 from vidspot.detect.picking import nearest
-from vidspot.detect.sampling import evenly, scan_frames
+from vidspot.detect.sampling import evenly, scan_frames, some
 from vidspot.features import LOOK, Floats, look
 from vidspot.index import Footage
 from vidspot.media import Frames
 
-_UNLIKE, _ALIKE = 0.48, 0.6
+UNLIKE, _ALIKE = 0.48, 0.6
 """Cosines of scene vectors. Unrelated footage is near 0.25; the same activity at another place, near 0.7."""
-_SAME_CAMERA = 0.88
+SAME_CAMERA = 0.88
 _LUCK = 0.1
 """How much nearer than the others the nearest of many scenes is by chance."""
 _LEAST_VARIETY, _USUAL_VARIETY = 0.125, 0.2
 """Of one less the cosine between two instances. Examples that are nearer than the least may show a single one."""
 _MOST_SCENES, _PROBES, _FRAMES_AT_ONCE = 200, 7, 500
-_LEAST_TRUST = 0.02
+LEAST_TRUST = 0.02
 """Above nothing, so that vetoed candidates still have an order."""
 
 
 def scene_marks(marks: Sequence[Mark]) -> list[Mark]:
     """The examples whose scenes stand for all: an even sample, and one of each label."""
     examples = [mark for mark in marks if not mark.is_counter]
-    sample = [examples[number] for number in evenly(len(examples), _MOST_SCENES)]
+    sample = some(examples, _MOST_SCENES)
     return [*sample, *{mark.label: mark for mark in examples}.values()]
 
 
@@ -39,21 +39,21 @@ def scenes_of(marks: Sequence[Mark]) -> Floats:
 
 def likeness(footage: Footage, frames: Frames, scenes: Floats) -> Floats:
     """Each frame's cosine to the examples' scenes: to all of them on average, or clearly to one."""
-    cosines = _cosines(footage, frames, scenes)
-    return np.asarray(np.maximum(cosines.mean(1), cosines.max(1) - _LUCK))
+    to_each = cosines(footage, frames, scenes)
+    return np.asarray(np.maximum(to_each.mean(1), to_each.max(1) - _LUCK))
 
 
 def trust(likenesses: Floats) -> Floats:
     """What to multiply the evidence by."""
-    return np.interp(likenesses, [_UNLIKE, _ALIKE], [_LEAST_TRUST, 1])
+    return np.interp(likenesses, [UNLIKE, _ALIKE], [LEAST_TRUST, 1])
 
 
 def kinship(footage: Footage, frames: Frames, scenes: Floats) -> Floats:
     """Like `trust`, but stricter: is each frame about as near these scenes as they are to one another?"""
-    cosines = scenes @ scenes.T - 2 * np.eye(len(scenes))
-    usual = max(1 - float(np.median(cosines.max(1))), _LEAST_VARIETY) if len(scenes) > 1 else _USUAL_VARIETY
-    distances = 1 - _cosines(footage, frames, scenes).max(1)
-    return np.asarray(np.interp(distances / usual, [1.25, 1.9], [1, _LEAST_TRUST]))
+    between = scenes @ scenes.T - 2 * np.eye(len(scenes))
+    usual = max(1 - float(np.median(between.max(1))), _LEAST_VARIETY) if len(scenes) > 1 else _USUAL_VARIETY
+    distances = 1 - cosines(footage, frames, scenes).max(1)
+    return np.asarray(np.interp(distances / usual, [1.25, 1.9], [1, LEAST_TRUST]))
 
 
 def camera_of(mark: Mark) -> Floats:
@@ -66,14 +66,14 @@ def camera_of(mark: Mark) -> Floats:
 
 def is_from_camera(footage: Footage, camera: Floats) -> bool:
     scan = scan_frames(footage.timeline)
-    return bool(np.median(_cosines(footage, scan[evenly(len(scan), _PROBES)], camera).max(1)) >= _SAME_CAMERA)
+    return bool(np.median(cosines(footage, scan[evenly(len(scan), _PROBES)], camera).max(1)) >= SAME_CAMERA)
 
 
-def shows_one_of(footage: Footage, frames: Frames, scenes: Floats) -> bool:
+def shows_one_of(footage: Footage, frames: Frames, scenes: Floats, least: float = SAME_CAMERA) -> bool:
     """Whether any of these frames is from the very camera of one of the scenes."""
-    return bool(_cosines(footage, frames, scenes).max() >= _SAME_CAMERA)
+    return bool(cosines(footage, frames, scenes).max() >= least)
 
 
-def _cosines(footage: Footage, frames: Frames, scenes: Floats) -> Floats:
+def cosines(footage: Footage, frames: Frames, scenes: Floats) -> Floats:
     parts = np.array_split(frames, len(frames) // _FRAMES_AT_ONCE + 1)
     return np.concatenate([look.scene(footage.read(LOOK, part)) @ scenes.astype(np.float32).T for part in parts])

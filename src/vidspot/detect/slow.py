@@ -13,7 +13,7 @@ from vidspot.detect.pace import Pace
 from vidspot.detect.picking import nearest
 from vidspot.detect.refining import refine
 from vidspot.detect.ridge import Mix, Place, Ridge, Shape, learn_ridge
-from vidspot.detect.sampling import SCAN_SECONDS, evenly, fine_frames, neighbour_steps, scan_frames
+from vidspot.detect.sampling import SCAN_SECONDS, fine_frames, neighbour_steps, scan_frames, some
 from vidspot.detect.spacing import spacing_seconds, surroundings
 from vidspot.features import LOOK, PIXELS, Floats, look, unit
 from vidspot.index import Footage
@@ -143,7 +143,7 @@ def _plain(footage: Footage, frames: Frames, names: Collection[str]) -> dict[str
 
 def _spacing_seconds(examples: Sequence[Mark], looked_at: Mapping[Footage, Frames], half_life_seconds: float) -> float:
     around = []
-    for mark in (examples[number] for number in evenly(len(examples), _MARKS_FOR_SPACING)):
+    for mark in some(examples, _MARKS_FOR_SPACING):
         frames, times = looked_at[mark.footage], mark.footage.timeline.times_seconds
         frames = np.sort(frames[np.argsort(np.abs(frames - mark.frame))[: 4 * _FARTHEST_STEPS]])
         marks_seconds = np.array([other.time_seconds for other in examples if other.footage is mark.footage])

@@ -33,6 +33,12 @@ def mirrored(motion: NDArray[np.uint8]) -> NDArray[np.uint8]:
     return motion[:, :, ::-1][..., [2, 1, 0, 3]]
 
 
+def without_camera(motion: NDArray[np.uint8]) -> Floats:
+    """The square root of the flow, less what most of the picture does, which is the camera's doing."""
+    flow = (motion / np.float32(LEVELS_PER_UNIT)) ** 2
+    return np.asarray(np.sqrt(np.maximum(flow - np.median(flow, axis=(1, 2), keepdims=True), 0)))
+
+
 def _motion(pairs: Sequence[Picture]) -> NDArray[np.uint8]:
     flow = pooled(np.array(parallel_map(_flow_by_direction, pairs)), CELLS)
     return np.asarray(np.minimum(np.rint(LEVELS_PER_UNIT * np.sqrt(flow)), 255), np.uint8)

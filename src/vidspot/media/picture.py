@@ -40,6 +40,18 @@ class Crop(NamedTuple):
             )
         return cls(x / width, y / height, (x + w) / width, (y + h) / height)
 
+    def part_at(self, region: Box, width: int, height: int) -> "Crop":
+        """A region in displayed pixels, as a part of this part. What lies outside is cut off."""
+        low, high = np.reshape(self, (2, 2)) * [width, height]
+        return Crop(*np.clip((np.reshape(region.corners, (2, 2)) - low) / (high - low), 0, 1).ravel().tolist())
+
+    def region_of(self, part: "Crop", width: int, height: int) -> Box:
+        """Undoes `part_at`, to whole pixels."""
+        low, high = np.reshape(self, (2, 2)) * [width, height]
+        (left, top), (right, bottom) = np.rint(low + np.reshape(part, (2, 2)) * (high - low)).astype(int).tolist()
+        left, top = min(left, width - 1), min(top, height - 1)
+        return Box(left, top, max(right - left, 1), max(bottom - top, 1))
+
     def of(self, picture: Picture) -> Picture:
         height, width = picture.shape[:2]
         left, top = min(round(self.left * width), width - 1), min(round(self.top * height), height - 1)

@@ -53,6 +53,11 @@ class Timeline:
         return max(float(near.mean() if len(near) else usual), 1e-4)
 
     @cached_property
+    def edges_seconds(self) -> NDArray[np.float64]:
+        """When each frame appears, and then when the last one ends: the times of exclusive ends."""
+        return np.append(self.times_seconds, self.duration_seconds)
+
+    @cached_property
     def entries(self) -> Frames:
         return np.flatnonzero(self.packets["is_entry"])
 
@@ -77,6 +82,12 @@ class Timeline:
     def frames_near(self, seconds: ArrayLike) -> Frames:
         """The frame on screen half a frame later: at a steady rate, the one whose time is nearest."""
         return self.frames_at(np.asarray(seconds) + self.frame_seconds / 2 - 2 * ROUNDING_SECONDS)
+
+    def spans_near(self, seconds: NDArray[np.floating[Any]]) -> tuple[Frames, Frames]:
+        """For each (start, end), the nearest first frame and exclusive end frame. No span is empty."""
+        starts, ends = self.frames_near(seconds.T)
+        ends += seconds[:, 1] > self.duration_seconds - self.frame_seconds / 2
+        return starts, np.maximum(ends, starts + 1)
 
     def entry_of(self, frames: Frames) -> Frames:
         """For each frame, the index in `entries` from which it decodes."""

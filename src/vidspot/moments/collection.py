@@ -68,8 +68,8 @@ class Moments(Sequence[Moment]):
         """Labels that differ only in letter case or spacing all take the commonest of their spellings."""
         spelling: dict[str, str] = {}
         for label, _ in Counter(sorted((moment.label for moment in self), reverse=True)).most_common():
-            spelling.setdefault(_label_key(label), label)
-        return Moments(replace(moment, label=spelling[_label_key(moment.label)]) for moment in self)
+            spelling.setdefault(label_key(label), label)
+        return Moments(replace(moment, label=spelling[label_key(moment.label)]) for moment in self)
 
     def save(self, path: PathLike) -> None:
         """Write the moments table, with videos named relative to it where they lie near it."""
@@ -97,7 +97,7 @@ class Moments(Sequence[Moment]):
         return known + [name for name in used if name not in COLUMNS], records
 
 
-def _label_key(label: str) -> str:
+def label_key(label: str) -> str:
     return folded(" ".join(label.split()))
 
 

@@ -1,0 +1,1 @@
+"""Events: which whole videos show it, and where."""

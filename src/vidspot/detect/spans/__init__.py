@@ -1,0 +1,1 @@
+"""Actions and states: moments with a start and an end."""

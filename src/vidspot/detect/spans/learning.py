@@ -1,0 +1,56 @@
+"""Learn `SpanFinder`s from marked ranges."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from vidspot.detect.examples import Mark, examples_of, labels_of
+from vidspot.detect.sampling import some
+from vidspot.detect.spans.finder import Action, SpanFinder
+from vidspot.detect.spans.fitting import Lesson, fit
+from vidspot.detect.spans.instants import FINEST_STEP_SECONDS
+from vidspot.detect.spans.lessons import lesson_of
+from vidspot.detect.spans.setting import SAME_PLACE, Setting, setting_of
+
+_STEPS_SECONDS = FINEST_STEP_SECONDS * np.array([1, 3, 10])
+_LEAST_STEPS = 15
+"""In the shortest mark, unless the finest step is too long for that."""
+_MOST_EXAMPLES, _MOST_RIVALS = 40, 20
+_LONGEST_LONE_ACTION_SECONDS = 10
+"""One mark cannot show whether its phases have an order. A longer one is taken for a state."""
+
+
+def learn_spans(marks: Sequence[Mark], labels: Sequence[str]) -> list[SpanFinder]:
+    """For `labels`; other labels' marks serve as contrast."""
+    actions: dict[float, list[Action]] = {}
+    settings = {label: setting_of(examples_of(label, marks)) for label in labels_of(marks)}
+    for label in labels:
+        examples = examples_of(label, marks)
+        step_seconds = step_of(examples)
+        lesson = lesson_of(some(examples, _MOST_EXAMPLES), rivals_of(label, marks, settings), step_seconds)
+        actions.setdefault(step_seconds, []).append(action_of(label, lesson, step_seconds, settings[label]))
+    return [SpanFinder(step_seconds, group) for step_seconds, group in actions.items()]
+
+
+def step_of(examples: Sequence[Mark]) -> float:
+    fits = min(mark.length_seconds for mark in examples) >= _STEPS_SECONDS * _LEAST_STEPS
+    return float(_STEPS_SECONDS[fits].max(initial=_STEPS_SECONDS[0]))
+
+
+def action_of(label: str, lesson: Lesson, step_seconds: float, setting: Setting) -> Action:
+    may_be_state = np.diff(lesson.examples).min() * step_seconds > _LONGEST_LONE_ACTION_SECONDS
+    model, mute_model = fit(lesson, may_be_state=may_be_state), None
+    if 0 < model.mix.get("sound", 0) < 0.5:
+        seen = {name: values for name, values in lesson.channels.items() if name != "sound"}
+        mute_model = fit(replace(lesson, channels=seen), may_be_state=may_be_state)
+    return Action(label, model, mute_model, setting)
+
+
+def rivals_of(label: str, marks: Sequence[Mark], settings: Mapping[str, Setting]) -> list[Mark]:
+    """Counter-examples, and other labels' marks from the same place. The setting tells the rest apart."""
+    own = settings[label].scenes.astype(np.float32)
+    alike = {other for other, setting in settings.items() if np.median((setting.scenes @ own.T).max(1)) >= SAME_PLACE}
+    counters = [mark for mark in marks if mark.is_counter and mark.label == label]
+    others = [mark for mark in marks if not mark.is_counter and mark.label in alike - {label}]
+    return [*some(counters, _MOST_EXAMPLES), *some(others, _MOST_RIVALS)]

@@ -1,0 +1,74 @@
+"""Describe marks and their surroundings, as passages laid end to end."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from vidspot.detect.examples import Mark, by_footage
+from vidspot.detect.picking import nearest
+from vidspot.detect.sampling import scan_frames
+from vidspot.detect.spans import instants
+from vidspot.detect.spans.finder import lattice_seconds
+from vidspot.detect.spans.fitting import Lesson
+from vidspot.features import Floats
+from vidspot.index import Footage
+from vidspot.media import Frames
+
+_ALL_SURROUNDINGS_STEPS, _LEAST_REACH_STEPS, _MOST_REACH_STEPS = 3000, 30, 300
+_END_STEPS = 150
+"""Of a very long mark, only so much of each end is learned from."""
+_SHOTS_APART = 100
+_NO_SPANS = np.empty((0, 2))
+
+
+def lesson_of(examples: Sequence[Mark], rivals: Sequence[Mark], step_seconds: float) -> Lesson:
+    """With as much of the examples' surroundings as there is room for."""
+    can_hear = all(len(mark.footage.sound) for mark in examples)
+    names = [name for name in instants.CHANNELS if can_hear or name != "sound"]
+    reach = int(np.clip(_ALL_SURROUNDINGS_STEPS / 2 / len(examples), _LEAST_REACH_STEPS, _MOST_REACH_STEPS))
+    # Marks in one video are more alike than a new instance will be, so where they can be they are left out together.
+    by_video, parts = len({mark.footage for mark in examples}) > 2, []
+    for footage, group in by_footage([*examples, *rivals]):
+        timeline, scan = footage.timeline, scan_frames(footage.timeline)
+        seconds, is_example = lattice_seconds(timeline, step_seconds), np.array([mark in examples for mark in group])
+        spans = np.array([(mark.time_seconds, mark.end_seconds) for mark in group]) / step_seconds
+        spans[:, 0] = np.minimum(spans[:, 0], len(seconds) - 1)
+        is_taken = np.zeros(len(seconds), bool)
+        for (start, end), margin in zip(np.rint(spans).astype(int), reach * is_example, strict=True):
+            is_taken[max(start - margin, 0) : min(max(end, start + 1), start + _END_STEPS)] = True
+            is_taken[max(end - _END_STEPS, start) : end + margin] = True
+        taken = np.flatnonzero(is_taken)
+        passages = [seconds[part] for part in np.split(taken, np.flatnonzero(np.diff(taken) > 1) + 1)]
+        wanted = [instants.needed(timeline, scan, passage, step_seconds, names) for passage in passages]
+        footage.prepare({key: np.concatenate([each[key] for each in wanted]) for key in wanted[0]}, "Learning from")
+
+        places = np.interp(spans, np.arange(len(seconds) + 1), np.append(0, np.cumsum(is_taken)))
+        places[:, 1] = np.maximum(places[:, 1], places[:, 0] + 1)
+        middles = np.sort(spans[is_example].mean(1)) if is_example.any() and not by_video else np.zeros(1)
+        whole = joined([passage_of(footage, scan, passage, step_seconds, names) for passage in passages])
+        parts.append(
+            replace(whole, groups=nearest(middles, taken), examples=places[is_example], rivals=places[~is_example])
+        )
+    return joined(parts)
+
+
+def passage_of(footage: Footage, scan: Frames, seconds: Floats, step_seconds: float, names: Collection[str]) -> Lesson:
+    """Consecutive instants, with nothing marked."""
+    blocks = list(instants.described(footage, scan, seconds, step_seconds, names))
+    channels = {name: np.concatenate([block.channels[name] for block in blocks]) for name in names}
+    shots = np.concatenate([block.shots for block in blocks])
+    return Lesson(channels, shots, np.zeros_like(shots), _NO_SPANS, _NO_SPANS)
+
+
+def joined(parts: Sequence[Lesson]) -> Lesson:
+    rows = np.cumsum([0, *(len(part.shots) for part in parts[:-1])])
+    shots = np.cumsum([0, *(part.shots[-1] + _SHOTS_APART for part in parts[:-1])])
+    groups = np.cumsum([0, *(part.groups.max() + 1 for part in parts[:-1])])
+    return Lesson(
+        {name: np.concatenate([part.channels[name] for part in parts]) for name in parts[0].channels},
+        np.concatenate([part.shots + first for part, first in zip(parts, shots, strict=True)]),
+        np.concatenate([part.groups + first for part, first in zip(parts, groups, strict=True)]),
+        np.concatenate([part.examples + first for part, first in zip(parts, rows, strict=True)]),
+        np.concatenate([part.rivals + first for part, first in zip(parts, rows, strict=True)]),
+    )

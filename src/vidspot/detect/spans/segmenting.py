@@ -1,0 +1,129 @@
+"""From curves of evidence to spans with fitted ends. Arrays in, arrays out; lengths are in instants."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from vidspot.features import Floats
+from vidspot.media import Frames
+
+PHASES = 3
+"""A span's beginning, middle and ending. One's ending followed by a beginning parts instances that touch."""
+
+_LEVELS = (0.5, 0.25, 0.08)
+"""Ends lie where the evidence is half a match's. The fainter levels give weak candidates in what is left."""
+_SPAN_COST, _CUT_COST = 0.08, 0.35
+_LENGTH_COST, _MOST_LENGTH_COST = 0.25, 0.2
+"""Costs are in units of a usual span at full evidence. This one is for the square of a length's logarithm."""
+_LONGEST_TRIED = 60
+_ECHO_LENGTHS, _ECHO_NEIGHBOURS, _ECHO_POWER = 2, 4, 1
+
+
+@dataclass(frozen=True)
+class Form:
+    """What a label's marks say of its spans."""
+
+    shortest: float
+    usual: float
+    longest: float
+    is_ordered: bool
+    """Its phases differ, as a throw's do. Otherwise it is a state, such as lying, which may last any time."""
+    has_cuts: bool
+
+    def edge(self, lengths: Floats) -> Floats:
+        """How long the beginning, and the ending, of such spans is. The middle stretches without limit."""
+        return np.asarray(np.minimum(lengths, self.longest) / PHASES)
+
+
+def segment(curves: Floats, shots: Frames, form: Form, least: float = 0) -> tuple[Frames, Floats]:
+    """(start, end) of each span in time order, and its mean evidence. Spans under `least` may be left out.
+
+    `curves` is (instants, PHASES): about 1 in a match's phase and 0 in the background, which is an answer too.
+    """
+    spans, is_free = [np.empty((0, 2), np.int64)], np.ones(len(curves), bool)
+    for level, higher in zip(_LEVELS, (np.inf, *_LEVELS), strict=False):
+        # Whatever has twice the last level was found there.
+        if 2 * higher >= least:
+            found = _best_spans(np.where(is_free[:, None], curves - level, -1e3), shots, form, level / _LEVELS[0])
+            for start, end in found:
+                is_free[start:end] = False
+            spans.append(found)
+    ordered = np.concatenate(spans)
+    ordered = ordered[np.argsort(ordered[:, 0])]
+    return ordered, _hush_echoes(ordered, mean_evidence(curves, ordered, form), shots, form)
+
+
+def _hush_echoes(spans: Frames, means: Floats, shots: Frames, form: Form) -> Floats:
+    """The run-up to an action and the recovery from it are faintly like it. Equal instances in a row lose nothing."""
+    loudest = means.copy()
+    for apart in range(1, _ECHO_NEIGHBOURS + 1) if form.is_ordered else ():
+        is_near = spans[apart:, 0] - spans[:-apart, 1] < _ECHO_LENGTHS * form.usual
+        is_near &= shots[spans[apart:].sum(1) // 2] == shots[spans[:-apart].sum(1) // 2]
+        loudest[apart:] = np.maximum(loudest[apart:], means[:-apart] * is_near)
+        loudest[:-apart] = np.maximum(loudest[:-apart], means[apart:] * is_near)
+    return np.asarray(means * (means / loudest) ** _ECHO_POWER)
+
+
+def mean_evidence(curves: Floats, spans: Frames | Floats, form: Form) -> Floats:
+    starts, ends = np.asarray(spans, float).T
+    return np.asarray(_Sums(curves, form).between(starts, ends) / (ends - starts))
+
+
+class _Sums:
+    def __init__(self, curves: Floats, form: Form) -> None:
+        self._totals, self._form = np.pad(np.cumsum(curves, axis=0, dtype=float), ((1, 0), (0, 0))), form
+
+    def between(self, starts: Floats, ends: Floats) -> Floats:
+        """Of each phase's curve over its own part of the span."""
+        edges = self._form.edge(ends - starts)
+        return self.opening(starts, edges) + self.closing(ends, edges)
+
+    def opening(self, starts: Floats, edges: Floats) -> Floats:
+        return self._total(0, starts + edges) - self._total(0, starts) - self._total(1, starts + edges)
+
+    def closing(self, ends: Floats, edges: Floats) -> Floats:
+        return self._total(1, ends - edges) + self._total(2, ends) - self._total(2, ends - edges)
+
+    def _total(self, phase: int, places: Floats) -> Floats:
+        return np.asarray(np.interp(places, np.arange(len(self._totals)), self._totals[:, phase]))
+
+
+def _best_spans(gains: Floats, shots: Frames, form: Form, cost_scale: float) -> Frames:
+    """The spans, none overlapping, with the greatest total gain less costs: dynamic programming over their ends."""
+    count, sums, unit = len(gains), _Sums(gains, form), cost_scale * (form.shortest * form.usual) ** 0.5
+    lengths = np.arange(1, min(round(2.5 * form.longest), _LONGEST_TRIED) + 1)
+    places, cut_cost = np.arange(count + 1.0), 0 if form.has_cuts else _CUT_COST * unit
+    # The shot of the first instant after each place, and of the last before it.
+    shot_after, shot_before = cut_cost * np.append(shots, shots[-1]), cut_cost * np.append(shots[0], shots)
+
+    oddness = np.log(lengths / np.clip(lengths, form.shortest, form.longest)) ** 2
+    costs = unit * (_SPAN_COST + form.is_ordered * np.minimum(_LENGTH_COST * oddness, _MOST_LENGTH_COST))
+    starts = np.maximum(places[:, None] - lengths, 0)
+    worth = sums.between(starts, places[:, None]) - costs - shot_before[:, None] + shot_after[starts.astype(int)]
+    worth[places[:, None] < lengths] = -np.inf
+    # A longer span's gain is a term of its start plus a term of its end, so only its best start need be kept.
+    edge = form.edge(lengths[-1:].astype(float))
+    opening = (sums.opening(places, edge) + shot_after).tolist()
+    closing = (sums.closing(places, edge) - shot_before - costs[-1]).tolist()
+
+    tried = len(lengths)
+    best, start_of = np.zeros(tried + count + 1), np.full(count + 1, -1)
+    may_end, long_start, long_worth = (worth.max(1) > 0).tolist(), 0, -np.inf
+    for end in range(1, count + 1):
+        total = best[tried + end - 1]
+        if end > tried and best[end - 1] + opening[end - tried - 1] > long_worth:
+            long_start, long_worth = end - tried - 1, best[end - 1] + opening[end - tried - 1]
+        if long_worth + closing[end] > total:
+            total, start_of[end] = long_worth + closing[end], long_start
+        if may_end[end]:
+            totals = best[end : tried + end][::-1] + worth[end]
+            if totals[choice := int(totals.argmax())] > total:
+                total, start_of[end] = totals[choice], end - choice - 1
+        best[tried + end] = total
+
+    spans, end = [], count
+    while end > 0:
+        if start_of[end] >= 0:
+            spans.append((start_of[end], end))
+        end = int(start_of[end]) if start_of[end] >= 0 else end - 1
+    return np.array(spans[::-1], np.int64).reshape(-1, 2)
