@@ -5,7 +5,8 @@ import sys
 import av
 import numpy as np
 
-from vidspot.demo.farm import FRAMES_PER_SECOND, Farm
+from vidspot.demo.drawing import FRAMES_PER_SECOND
+from vidspot.demo.farm import Farm
 
 WIDTH, HEIGHT = 1920, 1080
 

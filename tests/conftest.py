@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from vidspot.demo.farm import FRAMES_PER_SECOND, Farm
+from vidspot.demo.drawing import FRAMES_PER_SECOND
+from vidspot.demo.farm import Farm
 from vidspot.media import Video, write_video
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)

@@ -6,14 +6,26 @@ import av
 import cv2
 import numpy as np
 
-BITS = 10
+BITS, SAMPLE_RATE = 10, 44100
 RED, BLUE = (225, 40, 40), (40, 70, 235)
 
 
-def encode(path, pictures, rate=25, codec="libx264", options=None, ticks=None, prepare=None, pix_fmt="yuv420p", **mux):
+def encode(
+    path,
+    pictures,
+    rate=25,
+    codec="libx264",
+    options=None,
+    ticks=None,
+    prepare=None,
+    pix_fmt="yuv420p",
+    sound=None,
+    **mux,
+):
     """`ticks` gives each frame's stamp in frames; `prepare` may change the stream before it is written."""
     with av.open(str(path), "w", options=mux) as container:
         stream = container.add_stream(codec, rate, options or {}, pix_fmt=pix_fmt)
+        track = None if sound is None else container.add_stream("aac", SAMPLE_RATE, layout="mono")
         for number, picture in enumerate(pictures):
             if number == 0:
                 stream.height, stream.width = picture.shape[:2]
@@ -23,7 +35,34 @@ def encode(path, pictures, rate=25, codec="libx264", options=None, ticks=None, p
             frame.pts, frame.time_base = number if ticks is None else ticks[number], 1 / Fraction(rate)
             container.mux(stream.encode(frame))
         container.mux(stream.encode())
+        if track:
+            samples = av.AudioFrame.from_ndarray(sound[None].astype(np.float32), format="flt", layout="mono")
+            samples.sample_rate, samples.pts = SAMPLE_RATE, 0
+            container.mux([*track.encode(samples), *track.encode()])
     return path
+
+
+def tones(beeps, seconds, seed=0):
+    """Hiss, with each (start, length, pitch) over it."""
+    times = np.arange(round(seconds * SAMPLE_RATE)) / SAMPLE_RATE
+    random = np.random.default_rng(seed)
+    sound = random.normal(0, 0.01, len(times))
+    for start, length, hertz in beeps:
+        pitch, volume = hertz * random.uniform(0.98, 1.02), random.uniform(0.15, 0.3)
+        sound += volume * np.sin(2 * np.pi * pitch * times) * ((times >= start) & (times < start + length))
+    return sound
+
+
+def rolls(runs, seconds, rate=25, width=256, height=144):
+    """A ball appears, crosses the picture and is gone. A run is (start, length, direction)."""
+    scene = backdrop(1, width, height)
+    for number in range(round(seconds * rate)):
+        picture = scene.copy()
+        for start, length, direction in runs:
+            if 0 <= (share := (number / rate - start) / length) < 1:
+                centre = round(16 * width * (0.5 + 0.8 * direction * (share - 0.5))), 16 * height // 2
+                cv2.circle(picture, centre, 16 * height // 8, RED, -1, cv2.LINE_AA, shift=4)
+        yield picture
 
 
 def numbered(count, width=160, height=96, first=0):
@@ -74,6 +113,19 @@ def assert_found(moments, frames, within=0):
     found = sorted(moment.frame for moment in moments)
     assert len(found) == len(frames), (found, frames)
     assert np.abs(np.subtract(found, sorted(frames))).max(initial=0) <= within, (found, frames)
+
+
+def assert_spans(moments, spans, least_overlap=0.6):
+    """`spans` are (start, length, ...) in seconds."""
+    found = sorted((round(moment.time_seconds, 2), round(moment.end_time_seconds, 2)) for moment in moments)
+    true = sorted((start, start + length) for start, length, *_ in spans)
+    assert len(found) == len(true), (found, true, [moment.score for moment in moments])
+    for (a, b), (c, d) in zip(found, true, strict=True):
+        assert (min(b, d) - max(a, c)) / (max(b, d) - min(a, c)) >= least_overlap, (found, true)
+
+
+def ranges(spans):
+    return [f"{start}-{start + length}" for start, length, *_ in spans]
 
 
 def at_frames(frames):

@@ -186,7 +186,7 @@ def _mask(box: Floats, cells: int, fade: float = 0) -> Floats:
     for low, high in (box[1], box[3]), (box[0], box[2]):
         off_middle = (edges[1:] + edges[:-1] - low - high) / max(high - low, 2 / cells)
         profiles.append(np.diff(np.clip(edges, low, high)) * cells * np.exp(-fade * off_middle**2))
-    return np.outer(*profiles).ravel()
+    return np.asarray(np.outer(*profiles).ravel())
 
 
 def _resized(maps: Floats) -> Floats:

@@ -18,7 +18,8 @@ RHYTHM_SECONDS = 3
 """Instances closer than this are a rhythm, and their spacing says how near two can be. Wider spacing says nothing."""
 
 _MIXES: list[Mix] = [{"motion": 1}, {"roaming": 1}, {"motion": 0.5, "colour": 0.5}, {"motion": 0.1, "colour": 0.9}]
-_CHANNELS = {name for mix in _MIXES for name in mix}
+_SOUND_MIXES: list[Mix] = [{"sound": 1}, {"motion": 0.3, "sound": 0.7}]
+_STILL_VIGOUR = 0.1
 _USUAL_LEVEL = 0.5
 _USUAL_GAP_SECONDS = 0.5
 _WIDTH_STEPS, _LEAST_SPACING_STEPS, _ALONE_STEPS, _FARTHEST_STEPS = 1.5, 7, 30, 100
@@ -39,7 +40,7 @@ class Movement(NamedTuple):
     is_periodic: bool
 
 
-def learn_brief(marks: Sequence[Mark]) -> tuple[BriefFinder, dict[str, Movement]]:
+def learn_brief(marks: Sequence[Mark], *, is_audible: bool) -> tuple[BriefFinder, dict[str, Movement]]:
     step_seconds = _step_seconds(marks)
     examples = {label: examples_of(label, marks) for label in labels_of(marks)}
     scene_marks = set(scenes.scene_marks(marks))
@@ -57,11 +58,17 @@ def learn_brief(marks: Sequence[Mark]) -> tuple[BriefFinder, dict[str, Movement]
     window = Window(step_seconds, reach_steps, focus=0 if min(spacings) < RHYTHM_SECONDS else 0.25)
     other_hand = {mark for group in examples.values() for mark in _other_handed(group, window)}
     shapes = [_shape(label, spacing, step_seconds) for label, spacing in zip(examples, spacings, strict=True)]
-    ridge, margins = learn_ridge(*_rows(marks, window, other_hand), marks, shapes, _MIXES)
-
     vigours = [
         np.median([_at(mark, window).vigour for mark in some(group, _MARKS_MEASURED)]) for group in examples.values()
     ]
+    mixes = _MIXES
+    if is_audible:
+        mixes = _SOUND_MIXES + _MIXES if max(vigours) < _STILL_VIGOUR else _MIXES + _SOUND_MIXES
+    names = {name for mix in mixes for name in mix}
+    ridge, margins = learn_ridge(*_rows(marks, window, other_hand, names), marks, shapes, mixes)
+    if list(ridge.mix) == ["sound"]:
+        vigours = [0] * len(vigours)
+
     finder = BriefFinder(
         labels=list(examples),
         gaps_seconds=[0.6 * spacing if spacing < RHYTHM_SECONDS else _USUAL_GAP_SECONDS for spacing in spacings],
@@ -78,7 +85,9 @@ def learn_brief(marks: Sequence[Mark]) -> tuple[BriefFinder, dict[str, Movement]
     }
 
 
-def _rows(marks: Sequence[Mark], window: Window, other_hand: Collection[Mark]) -> tuple[Channels, list[Place]]:
+def _rows(
+    marks: Sequence[Mark], window: Window, other_hand: Collection[Mark], names: Collection[str]
+) -> tuple[Channels, list[Place]]:
     """The frames to learn from, all turned to the hand that most marks have."""
     places, described, number = [], [], 0
     for footage, group in by_footage(marks):
@@ -96,9 +105,9 @@ def _rows(marks: Sequence[Mark], window: Window, other_hand: Collection[Mark]) -
                 if len(place.frames):
                     times, is_mirrored = footage.timeline.times_seconds[place.frames], place.is_contrast
                     is_mirrored ^= mark in other_hand
-                    described.append(window.describe(footage, times, _CHANNELS, is_mirrored=is_mirrored).channels)
+                    described.append(window.describe(footage, times, names, is_mirrored=is_mirrored).channels)
                     places.append(place)
-    return {name: np.concatenate([part[name] for part in described]) for name in _CHANNELS}, places
+    return {name: np.concatenate([part[name] for part in described]) for name in names}, places
 
 
 def _shape(label: str, spacing: float, step_seconds: float) -> Shape:

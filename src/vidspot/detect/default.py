@@ -4,12 +4,13 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
+from vidspot.detect import hearing
 from vidspot.detect.brief import BriefFinder
 from vidspot.detect.brief_learning import RHYTHM_SECONDS, Movement, learn_brief
 from vidspot.detect.examples import Mark, Still, examples_of, key_frames_of, labels_of, span_of, usual_interval_seconds
 from vidspot.detect.movement import followed
 from vidspot.detect.pace import Pace, pace_of
-from vidspot.detect.sampling import meaning_frames, scan_frames
+from vidspot.detect.sampling import meaning_frames, scan_frames, some
 from vidspot.detect.slow import SlowFinder, learn_slow
 from vidspot.detect.spans.clips import ClipFinder, learn_clips
 from vidspot.detect.spans.finder import SpanFinder
@@ -21,6 +22,7 @@ from vidspot.index import Footage
 
 DefaultFinder = BriefFinder | SlowFinder | StillsFinder | SpanFinder | ClipFinder
 
+_MARKS_HEARD = 6
 _TELLING_MARGIN = 0.15
 """Above this, the marks share a movement that the frames around them lack."""
 
@@ -43,12 +45,18 @@ def _learn_key_frames(marks: Sequence[Mark], stills: Sequence[Still]) -> list[De
     paces = {label: pace_of(examples_of(label, marks)) for label in labels_of(marks)}
     slow = dict(paces)
     # Following the movement around the marks takes a dense decode, so it is tried only where there is doubt.
-    if not all(
+    is_doubtful = not all(
         pace.is_gradual and pace.is_steady and not _are_close(examples_of(label, marks))
         for label, pace in paces.items()
-    ):
-        brief, movements = learn_brief(marks)
-        moving = {label for label in paces if _is_movement(examples_of(label, marks), paces[label], movements[label])}
+    )
+    audible = {label for label in paces if _is_audible(examples_of(label, marks))}
+    if is_doubtful or audible:
+        brief, movements = learn_brief(marks, is_audible=bool(audible))
+        moving = audible if "sound" in brief.ridge.mix else set()
+        if is_doubtful:
+            moving |= {
+                label for label in paces if _is_movement(examples_of(label, marks), paces[label], movements[label])
+            }
         # Someone who sits and fidgets for a minute is a lasting moment, though never a still one. But beside
         # labels that are movements, a pause is a phase of the same movement.
         slow = {
@@ -64,6 +72,10 @@ def _learn_key_frames(marks: Sequence[Mark], stills: Sequence[Still]) -> list[De
         labels = {still.label for still in stills}
         finders.append(learn_stills(stills, [mark for mark in marks if mark.is_counter and mark.label in labels]))
     return finders
+
+
+def _is_audible(examples: Sequence[Mark]) -> bool:
+    return all(hearing.stands_out(mark.footage, mark.time_seconds) for mark in some(examples, _MARKS_HEARD))
 
 
 def _are_close(examples: Sequence[Mark]) -> bool:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from vidspot.detect.movement import interval_means
+from vidspot.detect.intervals import interval_means
 from vidspot.features import Floats
 from vidspot.features.sound import BANDS, TICKS_PER_SECOND, decibels
 from vidspot.index import Footage
@@ -10,6 +10,7 @@ from vidspot.index import Footage
 NOISE = 2.0
 """The length of a change in loudness that is nothing but the flutter of steady noise."""
 _DECIBELS_TO_DOUBLE = 15
+_AROUND_TICKS, _NEAR_TICKS, _STANDS_OUT = 40, 3, 3
 
 
 def loudness(footage: Footage, edges_seconds: Floats) -> Floats:
@@ -27,3 +28,11 @@ def loudness(footage: Footage, edges_seconds: Floats) -> Floats:
     starts = np.clip(edges_seconds[:, :-1], bounds[0], bounds[-2])
     edges = np.stack([starts, np.clip(edges_seconds[:, 1:], starts + 1e-2, bounds[-1])], axis=2).reshape(-1, 2)
     return interval_means(bounds[:-1], bounds[1:], heard, edges).reshape(len(edges_seconds), -1, BANDS)
+
+
+def stands_out(footage: Footage, seconds: float) -> bool:
+    """Whether the sound at this time is far from what is usual in the seconds around it."""
+    [heard] = loudness(footage, seconds + np.arange(-_AROUND_TICKS, _AROUND_TICKS + 1)[None] / TICKS_PER_SECOND)
+    excess = np.linalg.norm(heard - np.percentile(heard, 25, axis=0), axis=1)
+    near = excess[_AROUND_TICKS - _NEAR_TICKS : _AROUND_TICKS + _NEAR_TICKS].max()
+    return bool(near > _STANDS_OUT * max(NOISE, float(np.percentile(excess, 25))))

@@ -1,4 +1,4 @@
-"""Describe an instant by what moves, and what changes colour, shortly before and after it."""
+"""Describe an instant by what moves, what changes colour and what is heard, shortly before and after it."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from vidspot.detect import hearing
+from vidspot.detect.intervals import interval_means
 from vidspot.detect.sampling import frames_between
 from vidspot.features import PIXELS, Feature, Floats, motion, motion_feature, unit
 from vidspot.index import Footage
@@ -15,7 +17,7 @@ USUAL_STEP_SECONDS = 1 / 30
 _EDGES_STEPS = np.array([0, 1, 2, 4, 6, 9, 13, 18, 24])
 """Intervals widen with distance from the instant, so that a faster or slower performance still matches."""
 LONGEST_REACH_STEPS = int(_EDGES_STEPS[-1])
-_MOTION_NOISE, _COLOUR_NOISE_LEVELS = 0.05, 8
+_MOTION_NOISE, _COLOUR_NOISE_LEVELS, _SOUND_NOISE = 0.05, 8, 5 * hearing.NOISE
 
 
 def stride_frames(timeline: Timeline, step_seconds: float = USUAL_STEP_SECONDS) -> int:
@@ -32,7 +34,7 @@ def followed(footage: Footage, frames: Frames, step_seconds: float = USUAL_STEP_
 
 class Described(NamedTuple):
     channels: dict[str, Floats]
-    """Unit vectors: "motion", "roaming" (the same, wherever it is) and "colour"."""
+    """Unit vectors: "motion", "roaming" (the same, wherever it is), "colour" and "sound"."""
     seen: Floats
     """The share of each window that lies inside the video."""
     vigour: Floats
@@ -93,6 +95,10 @@ class Window:
             )
             changes = (colours - usual) * (emphasis * seen)[..., None].astype(np.float32)
             channels["colour"] = unit(changes.reshape(len(seconds), -1), _COLOUR_NOISE_LEVELS)
+        if "sound" in names:
+            heard = hearing.loudness(footage, seconds[:, None] + edges_steps * self.step_seconds)
+            heard = (heard - heard.min(1, keepdims=True)) * emphasis[:, None].astype(np.float32)
+            channels["sound"] = unit(heard.reshape(len(seconds), -1), _SOUND_NOISE)
         return Described(channels, seen @ emphasis**2 / (emphasis**2).sum(), vigour)
 
 
@@ -108,18 +114,3 @@ def centred(moves: Floats) -> Floats:
         moved = np.moveaxis(maps, 1 + axis, 1)
         maps = np.moveaxis((shift @ moved.reshape(count, motion.CELLS, -1)).reshape(moved.shape), 1, 1 + axis)
     return maps
-
-
-def interval_means(starts_seconds: Floats, ends_seconds: Floats, values: Floats, edges_seconds: Floats) -> Floats:
-    """The mean between each pair of neighbouring edges of a signal that is `values` from each start to its end."""
-    flat = values.reshape(len(values), int(np.prod(values.shape[1:])))
-    before, after = edges_seconds[:, :-1].reshape(-1, 1), edges_seconds[:, 1:].reshape(-1, 1)
-    if not len(flat):
-        return np.zeros((len(edges_seconds), edges_seconds.shape[1] - 1, flat.shape[1]), np.float32)
-    lengths = ends_seconds - starts_seconds
-    totals = np.cumsum(flat * lengths[:, None], axis=0) - flat * lengths[:, None]
-    piece = np.maximum(np.searchsorted(starts_seconds, edges_seconds, side="right") - 1, 0)
-    into = np.clip(edges_seconds - starts_seconds[piece], 0, lengths[piece])
-    running = totals.astype(np.float32)[piece] + flat[piece] * into[..., None].astype(np.float32)
-    spans = np.maximum(after - before, 1e-3).reshape(len(edges_seconds), -1, 1)
-    return np.asarray(np.diff(running, axis=1) / spans.astype(np.float32))

@@ -11,7 +11,7 @@ from vidspot.features import LOOK, Floats, look
 from vidspot.index import Footage
 from vidspot.media import Frames
 
-UNLIKE, _ALIKE = 0.48, 0.6
+UNLIKE, ALIKE = 0.48, 0.6
 """Cosines of scene vectors. Unrelated footage is near 0.25; the same activity at another place, near 0.7."""
 SAME_CAMERA = 0.88
 _LUCK = 0.1
@@ -45,7 +45,7 @@ def likeness(footage: Footage, frames: Frames, scenes: Floats) -> Floats:
 
 def trust(likenesses: Floats) -> Floats:
     """What to multiply the evidence by."""
-    return np.interp(likenesses, [UNLIKE, _ALIKE], [LEAST_TRUST, 1])
+    return np.interp(likenesses, [UNLIKE, ALIKE], [LEAST_TRUST, 1])
 
 
 def kinship(footage: Footage, frames: Frames, scenes: Floats) -> Floats:

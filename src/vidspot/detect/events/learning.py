@@ -187,7 +187,7 @@ def _mix(likenesses: Mapping[str, Floats], answers: Floats, differ: NDArray[np.b
     else:
         # All that so few can show is where they differ. Any two clips differ in how their meaning changes.
         merits = {
-            name: (1 - float(each[differ].mean())) ** 0.25 * (0.7 if name == "change" else 1)
+            name: max(1 - float(each[differ].mean()), 0) ** 0.25 * (0.7 if name == "change" else 1)
             for name, each in likenesses.items()
         }
     if "motion" in merits:

@@ -14,7 +14,7 @@ from vidspot.detect.examples import Mark, examples_of, labels_of
 from vidspot.detect.finder import Request, Trace
 from vidspot.detect.sampling import evenly, scan_frames, some
 from vidspot.detect.spans.finder import Action, SpanFinder, lattice_seconds
-from vidspot.detect.spans.fitting import Lesson
+from vidspot.detect.spans.roles import Lesson
 from vidspot.detect.spans.learning import action_of, rivals_of, step_of
 from vidspot.detect.spans.lessons import joined, lesson_of, passage_of
 from vidspot.detect.spans.setting import SAME_PLACE, setting_of
@@ -44,7 +44,9 @@ class Clips:
         names = [name for name in self.lesson.channels if name != "sound" or len(footage.sound)]
         passages = [passage_of(footage, scan, part, self.step_seconds, names) for part in some(parts, _PASSAGES)]
         own = replace(self.lesson, channels={name: self.lesson.channels[name] for name in names})
-        return action_of(self.action.label, joined([own, *passages]), self.step_seconds, self.action.setting)
+        return action_of(
+            self.action.label, joined([own, *passages]), self.step_seconds, self.action.setting, are_clips=True
+        )
 
 
 @dataclass(frozen=True)
@@ -74,5 +76,5 @@ def learn_clips(marks: Sequence[Mark], labels: Sequence[str]) -> ClipFinder:
         )
         halved = {name: values.astype(np.float16).astype(np.float32) for name, values in lesson.channels.items()}
         lesson = replace(lesson, channels=halved)
-        clips.append(Clips(step_seconds, lesson, action_of(label, lesson, step_seconds, setting)))
+        clips.append(Clips(step_seconds, lesson, action_of(label, lesson, step_seconds, setting, are_clips=True)))
     return ClipFinder(clips)

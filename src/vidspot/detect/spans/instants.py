@@ -7,7 +7,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from vidspot.detect import hearing
-from vidspot.detect.movement import centred, interval_means, stride_frames
+from vidspot.detect.intervals import interval_means
+from vidspot.detect.movement import centred, stride_frames
 from vidspot.detect.sampling import frames_between
 from vidspot.features import LOOK, PIXELS, Feature, Floats, look, motion, motion_feature
 from vidspot.features.feature import pooled
@@ -26,16 +27,18 @@ class Channel(NamedTuple):
 
 
 CHANNELS = {
-    "drift": Channel("motion", 0.03, True),
+    "drift": Channel("motion", 0.015, True),
     "motion": Channel("motion", 0.05, True),
     "roaming": Channel("motion", 0.08, True),
-    "layout": Channel("look", 0.03, False),
+    "layout": Channel("look", 0.05, False),
     "colour": Channel("look", 12, True),
     "sound": Channel("sound", hearing.NOISE, False),
 }
 """Drift is how much goes each way, beyond what usually does; motion is where; roaming is the same, wherever it is."""
 
 _MOTION_EDGES_STEPS = np.array([-8, -5, -2.5, 0, 2.5, 5, 8])
+_EMPHASIS = np.array([0.75, 0.95, 1, 1, 0.95, 0.75], np.float32)
+_SEEN = 1.5
 _SOUND_EDGES_STEPS = np.array([-2, -0.5, 0.5, 2])
 _USUAL_REACH_STEPS = 30
 _MOTION_CELLS, _LAYOUT_CELLS = 4, 3
@@ -100,19 +103,24 @@ def _describe(footage: Footage, scan: Frames, seconds: Floats, step_seconds: flo
         shot_edges = np.concatenate([bounds[:1], bounds[cuts], bounds[-1:]])
         shots = np.searchsorted(bounds[cuts], seconds)
 
-        def means(values: Floats, edges_steps: Floats) -> Floats:
-            """Within each instant's own shot. What lies outside it counts as 0."""
+        def means(values: Floats, edges_steps: Floats) -> tuple[Floats, Floats]:
+            """Within each instant's own shot; and the share of each interval that lies in it."""
             edges = np.clip(seconds[:, None] + step_seconds * edges_steps, *shot_edges[[shots, shots + 1]][..., None])
-            return interval_means(bounds[:-1], bounds[1:], values, edges).reshape(len(seconds), -1, *values.shape[1:])
+            shape, seen = (len(seconds), -1, *values.shape[1:]), np.diff(edges) / np.diff(edges_steps) / step_seconds
+            return interval_means(bounds[:-1], bounds[1:], values, edges).reshape(shape), seen[
+                ..., None, None, None
+            ].astype(np.float32)
 
         nearest = np.clip(np.searchsorted(bounds, seconds) - 1, 0, len(frames) - 1)
-        channels["colour"] = pixels[nearest]
+        # Mostly without the brightness of the whole, which changes with the light.
+        channels["colour"] = pixels[nearest] * (128 / (pixels[nearest].mean((1, 2, 3), keepdims=True) + 8)) ** 0.8
         flow = motion.without_camera(footage.read(motion_feature(stride_frames(footage.timeline)), frames))
         flow[cuts] = 0
-        moves = means(flow, _MOTION_EDGES_STEPS)
-        totals = moves.mean((2, 3), keepdims=True)
-        usual = means(flow.mean((1, 2), keepdims=True), np.array([-_USUAL_REACH_STEPS, _USUAL_REACH_STEPS]))
-        channels["drift"] = (totals - usual) * totals.any(4, keepdims=True)
+        moves, seen = means(flow, _MOTION_EDGES_STEPS)
+        usual, usual_seen = means(flow.mean((1, 2), keepdims=True), np.array([-_USUAL_REACH_STEPS, _USUAL_REACH_STEPS]))
+        emphasis = (seen > 0) * _EMPHASIS[:, None, None, None]
+        channels["drift"] = (moves.mean((2, 3), keepdims=True) - usual * np.minimum(_SEEN * usual_seen, 1)) * emphasis
+        moves *= emphasis
         for name in {"motion", "roaming"} & set(names):
             maps = centred(moves) if name == "roaming" else moves
             cells = pooled(maps.reshape(-1, motion.CELLS, motion.CELLS, 4), _MOTION_CELLS)

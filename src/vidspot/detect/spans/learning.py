@@ -8,7 +8,8 @@ import numpy as np
 from vidspot.detect.examples import Mark, examples_of, labels_of
 from vidspot.detect.sampling import some
 from vidspot.detect.spans.finder import Action, SpanFinder
-from vidspot.detect.spans.fitting import Lesson, fit
+from vidspot.detect.spans.fitting import fit
+from vidspot.detect.spans.roles import Lesson
 from vidspot.detect.spans.instants import FINEST_STEP_SECONDS
 from vidspot.detect.spans.lessons import lesson_of
 from vidspot.detect.spans.setting import SAME_PLACE, Setting, setting_of
@@ -17,8 +18,8 @@ _STEPS_SECONDS = FINEST_STEP_SECONDS * np.array([1, 3, 10])
 _LEAST_STEPS = 15
 """In the shortest mark, unless the finest step is too long for that."""
 _MOST_EXAMPLES, _MOST_RIVALS = 40, 20
-_LONGEST_LONE_ACTION_SECONDS = 10
-"""One mark cannot show whether its phases have an order. A longer one is taken for a state."""
+_ONLY_BY_SOUND = 0.7
+"""With this share of the mix in sound, the pictures alone cannot tell the label."""
 
 
 def learn_spans(marks: Sequence[Mark], labels: Sequence[str]) -> list[SpanFinder]:
@@ -38,12 +39,11 @@ def step_of(examples: Sequence[Mark]) -> float:
     return float(_STEPS_SECONDS[fits].max(initial=_STEPS_SECONDS[0]))
 
 
-def action_of(label: str, lesson: Lesson, step_seconds: float, setting: Setting) -> Action:
-    may_be_state = np.diff(lesson.examples).min() * step_seconds > _LONGEST_LONE_ACTION_SECONDS
-    model, mute_model = fit(lesson, may_be_state=may_be_state), None
-    if 0 < model.mix.get("sound", 0) < 0.5:
+def action_of(label: str, lesson: Lesson, step_seconds: float, setting: Setting, *, are_clips: bool = False) -> Action:
+    model, mute_model = fit(lesson, step_seconds, are_clips=are_clips), None
+    if 0 < model.mix.get("sound", 0) < _ONLY_BY_SOUND:
         seen = {name: values for name, values in lesson.channels.items() if name != "sound"}
-        mute_model = fit(replace(lesson, channels=seen), may_be_state=may_be_state)
+        mute_model = fit(replace(lesson, channels=seen), step_seconds, are_clips=are_clips)
     return Action(label, model, mute_model, setting)
 
 

@@ -10,7 +10,7 @@ from vidspot.detect.picking import nearest
 from vidspot.detect.sampling import scan_frames
 from vidspot.detect.spans import instants
 from vidspot.detect.spans.finder import lattice_seconds
-from vidspot.detect.spans.fitting import Lesson
+from vidspot.detect.spans.roles import Lesson
 from vidspot.features import Floats
 from vidspot.index import Footage
 from vidspot.media import Frames

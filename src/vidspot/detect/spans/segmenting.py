@@ -16,7 +16,7 @@ _SPAN_COST, _CUT_COST = 0.08, 0.35
 _LENGTH_COST, _MOST_LENGTH_COST = 0.25, 0.2
 """Costs are in units of a usual span at full evidence. This one is for the square of a length's logarithm."""
 _LONGEST_TRIED = 60
-_ECHO_LENGTHS, _ECHO_NEIGHBOURS, _ECHO_POWER = 2, 4, 1
+_ECHO, _ECHO_LENGTHS, _ECHO_NEIGHBOURS = 0.8, 2, 4
 
 
 @dataclass(frozen=True)
@@ -35,22 +35,24 @@ class Form:
         return np.asarray(np.minimum(lengths, self.longest) / PHASES)
 
 
-def segment(curves: Floats, shots: Frames, form: Form, least: float = 0) -> tuple[Frames, Floats]:
-    """(start, end) of each span in time order, and its mean evidence. Spans under `least` may be left out.
+def segment(curves: Floats, shots: Frames, form: Form, *, hush: bool = True) -> tuple[Frames, Floats]:
+    """(start, end) of each span in time order, and its mean evidence. There is always one, however poor.
 
     `curves` is (instants, PHASES): about 1 in a match's phase and 0 in the background, which is an answer too.
     """
-    spans, is_free = [np.empty((0, 2), np.int64)], np.ones(len(curves), bool)
-    for level, higher in zip(_LEVELS, (np.inf, *_LEVELS), strict=False):
-        # Whatever has twice the last level was found there.
-        if 2 * higher >= least:
-            found = _best_spans(np.where(is_free[:, None], curves - level, -1e3), shots, form, level / _LEVELS[0])
-            for start, end in found:
-                is_free[start:end] = False
-            spans.append(found)
-    ordered = np.concatenate(spans)
-    ordered = ordered[np.argsort(ordered[:, 0])]
-    return ordered, _hush_echoes(ordered, mean_evidence(curves, ordered, form), shots, form)
+    spans, is_free = np.empty((0, 2), np.int64), np.ones(len(curves), bool)
+    for level in _LEVELS:
+        found = _best_spans(np.where(is_free[:, None], curves - level, -1e3), shots, form, level / _LEVELS[0])
+        for start, end in found:
+            is_free[start:end] = False
+        spans = np.concatenate([spans, found])
+    if not len(spans):
+        length = int(np.clip(form.usual, 1, len(curves)))
+        tried = np.arange(len(curves) - length + 1)[:, None] + [0, length]
+        spans = tried[mean_evidence(curves, tried, form).argmax()][None]
+    spans = spans[np.argsort(spans[:, 0])]
+    means = np.maximum(mean_evidence(curves, spans, form), 1e-3)
+    return spans, _hush_echoes(spans, means, shots, form) if hush else means
 
 
 def _hush_echoes(spans: Frames, means: Floats, shots: Frames, form: Form) -> Floats:
@@ -61,7 +63,7 @@ def _hush_echoes(spans: Frames, means: Floats, shots: Frames, form: Form) -> Flo
         is_near &= shots[spans[apart:].sum(1) // 2] == shots[spans[:-apart].sum(1) // 2]
         loudest[apart:] = np.maximum(loudest[apart:], means[:-apart] * is_near)
         loudest[:-apart] = np.maximum(loudest[:-apart], means[apart:] * is_near)
-    return np.asarray(means * (means / loudest) ** _ECHO_POWER)
+    return np.asarray(means * np.minimum(means / loudest / _ECHO, 1) ** 2)
 
 
 def mean_evidence(curves: Floats, spans: Frames | Floats, form: Form) -> Floats:

@@ -13,13 +13,14 @@ from vidspot.features import LOOK, MEANING, Floats, look
 from vidspot.index import Footage
 from vidspot.media import Frames
 
-SAME_PLACE, _SAME_SHOT = 0.75, 0.93
+SAME_PLACE, _SAME_SHOT = 0.75, 0.92
 """Cosines of scenes. Above the second, `meaning` need not be asked."""
 _MOST_MARKS = 24
-_LEAST_CAMERAS = 3
-"""Marks from so many ask for the action anywhere. One arena looks like another, but `meaning` knows the sport."""
+_FIXED_SECONDS, _PROBES = 15, 12
+_LEAST_DISTANCE, _USUAL_DISTANCE = 0.1, 0.135
+_ELSEWHERE = 0.5
 _NEAREST = 3
-_LIKE, _UNLIKE = 1.3, 1.9
+_LIKE, _UNLIKE = 1.25, 1.7
 """A distance to the marks, as a multiple of theirs to one another."""
 _OUTDONE = 0.04
 """In cosine: a setting that is this much nearer another label's is that label's."""
@@ -29,7 +30,7 @@ _OUTDONE = 0.04
 class Setting:
     scenes: Floats
     meanings: Floats
-    """Empty unless the marks are from several cameras."""
+    """Empty if the marks are from a camera that watches one place. Arenas all look alike, but these know the sport."""
     usual_distance: float
 
     def trust(
@@ -42,7 +43,8 @@ class Setting:
         cosines = scenes.cosines(footage, frames, self.scenes)
         trusts = scenes.trust(scenes.likeness(footage, frames, self.scenes))
         if not len(self.meanings):
-            return trusts
+            # Without it, another place may only resemble this one, so a match there must be clearer.
+            return trusts * np.interp(cosines.max(1), [scenes.ALIKE, scenes.SAME_CAMERA], [_ELSEWHERE, 1])
         is_doubtful = (cosines.max(1) > scenes.UNLIKE) & (cosines.max(1) < _SAME_SHOT)
         if is_doubtful.any():
             meanings = footage.read(MEANING, frames[is_doubtful]).astype(np.float32)
@@ -62,15 +64,27 @@ def setting_of(examples: Sequence[Mark]) -> Setting:
         groups.append((footage, _telling_frames(scan_frames(footage.timeline), starts, ends)))
     own = look.scene(np.concatenate([footage.read(LOOK, frames) for footage, frames in groups]))
     is_same_camera = own @ own.T >= scenes.SAME_CAMERA
-    if (1 / is_same_camera.sum(1)).sum() < _LEAST_CAMERAS - 1e-6:
+    # `meaning` is a large download, which those who watch one place are spared.
+    if (own @ own.T).min() >= scenes.ALIKE and all(_shows_one_place(*group, own) for group in groups):
         return Setting(own.astype(np.float16), np.empty(0), 0)
     meanings = np.concatenate([footage.read(MEANING, frames) for footage, frames in groups]).astype(np.float32)
     left_out = [
-        _closeness(row[~same][None])
+        _closeness(row[~same][None])[0]
         for row, same in zip(meanings @ meanings.T, is_same_camera, strict=True)
         if not same.all()
     ]
-    return Setting(own.astype(np.float16), meanings, max(1 - float(np.median(left_out)), 0.1))
+    distance = 1 - float(np.median(left_out)) if left_out else _USUAL_DISTANCE
+    return Setting(own.astype(np.float16), meanings, float(np.clip(distance, _LEAST_DISTANCE, _USUAL_DISTANCE)))
+
+
+def _shows_one_place(footage: Footage, frames: Frames, own: Floats) -> bool:
+    """Judging by the minute around the first of these frames."""
+    timeline, scan = footage.timeline, scan_frames(footage.timeline)
+    if timeline.duration_seconds < _FIXED_SECONDS:
+        return False
+    seconds = timeline.times_seconds[frames[0]] + np.linspace(-30, 30, _PROBES)
+    probes = np.unique(scan[nearest(timeline.times_seconds[scan], seconds)])
+    return bool(np.percentile(scenes.cosines(footage, probes, own).max(1), 25) >= scenes.UNLIKE)
 
 
 def _telling_frames(scan: Frames, starts: Frames, ends: Frames) -> Frames:
