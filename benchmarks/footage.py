@@ -1,12 +1,14 @@
-"""Footage for speed.py: `farm OUT` prints the cows' frames; `join VIDEO COUNT OUT` repeats a video."""
+"""Footage for speed.py: `farm OUT` prints the cows' times; `join VIDEO COUNT OUT`; `clip VIDEO START-END OUT`."""
 
 import sys
+from pathlib import Path
 
 import av
 import numpy as np
 
 from vidspot.demo.drawing import FRAMES_PER_SECOND
 from vidspot.demo.farm import Farm
+from vidspot.media import Video, write_video
 
 WIDTH, HEIGHT = 1920, 1080
 
@@ -25,7 +27,7 @@ def farm(path: str) -> None:
             planes[:HEIGHT] = (planes[:HEIGHT] + noise[top : top + HEIGHT, left : left + WIDTH]).clip(0, 255)
             container.mux(stream.encode(av.VideoFrame.from_ndarray(planes, format="yuv420p")))
         container.mux(stream.encode())
-    print(*(f"{frame}f" for frame in scene.cow_frames))
+    print(*(frame / FRAMES_PER_SECOND for frame in scene.cow_frames))
 
 
 def join(path: str, count: str, joined_path: str) -> None:
@@ -41,5 +43,12 @@ def join(path: str, count: str, joined_path: str) -> None:
             offset_ticks += end_ticks
 
 
+def clip(path: str, span: str, clip_path: str) -> None:
+    with Video(path) as video:
+        frames = range(*(video.number_at(seconds=float(end)) for end in span.split("-")))
+        pictures = (picture for _, picture in video.frames(frames))
+        write_video(Path(clip_path), pictures, round(1 / video.timeline.frame_seconds))
+
+
 if __name__ == "__main__":
-    {"farm": farm, "join": join}[sys.argv[1]](*sys.argv[2:])
+    {"farm": farm, "join": join, "clip": clip}[sys.argv[1]](*sys.argv[2:])

@@ -17,11 +17,12 @@ from vidspot.index import Footage
 from vidspot.media import Crop, Frames, Picture
 
 _CELLS = 20
-_MOST_MARKS, _PICTURES, _PHASES, _FLOWS_A_PHASE = 30, 4, 3, 6
+_MOST_MARKS, _PICTURES, _PHASES, _FLOWS_A_PHASE = 30, 6, 3, 6
 _LEAST_SECONDS, _LONGEST_PHASE_SECONDS = 0.4, 1.5
 """Of movement: around a key frame, and in each third of a span."""
 _LOOK_DAMPING, _MOVE_DAMPING, _MAP_DAMPING = 8, 2, 5
-_MOTION_NOISE = 0.02
+_MOTION_NOISE, _CONTEXT_PATCHES = 0.02, 1.5
+_TELLING_MOVES = 0.6
 _INSIDE = 0.52
 """Of the map's peak. This gives the actor alone; how much more the user's boxes take in is learned."""
 _ONE_ACTOR = 0.25
@@ -82,6 +83,10 @@ def _learn(label: str, marks: Sequence[Mark]) -> Boxer:
     patches = [view.parts.reshape(-1, view.parts.shape[2]) for view in views]
     look_weights, *looks = _ridges(patches, cores, _LOOK_DAMPING * len(views[0].parts))
     move_weights, *moves = _ridges([view.moves - view.moves.mean(0) for view in views], masks, _MOVE_DAMPING)
+    # Unless the marks agree on how the actor moves, only that it moves counts.
+    guessed = np.concatenate([view.moves @ weights for view, weights in zip(views, moves, strict=True)])
+    if not guessed.any() or np.corrcoef(guessed, np.concatenate(masks))[0, 1] < _TELLING_MOVES:
+        move_weights, moves = 0 * move_weights, [0 * move_weights] * len(moves)
     # Each mark's maps are made without it, so that the next step sees how far they can be trusted.
     maps = [_maps(*each) for each in zip(views, looks, moves, strict=True)]
     stacked = np.concatenate(maps)
@@ -138,7 +143,14 @@ def _views(footage: Footage, starts: Frames, ends: Frames) -> Iterator[_View]:
         parts = look.parts([held[number] for number in frames.tolist()])
         flow = motion.without_camera(footage.read(motion_feature(lag), flow_frames.ravel()))
         moves = _resized(np.concatenate(flow.reshape(_PHASES, _FLOWS_A_PHASE, *flow.shape[1:]).mean(1), axis=2))
-        yield _View(parts - parts.mean(1, keepdims=True), moves / (moves.max() + _MOTION_NOISE))
+        yield _View(_with_context(parts), moves / (moves.max() + _MOTION_NOISE))
+
+
+def _with_context(parts: Floats) -> Floats:
+    """How each patch, and its neighbourhood, differs from the picture as a whole."""
+    parts, cells = parts - parts.mean(1, keepdims=True), np.indices((look.PARTS_CELLS,) * 2).reshape(2, -1, 1)
+    nearness = np.exp(-((cells - cells.mT) ** 2).sum(0) / 2 / _CONTEXT_PATCHES**2).astype(np.float32)
+    return np.concatenate([parts, nearness / nearness.sum(1, keepdims=True) @ parts], axis=2)
 
 
 def _maps(view: _View, look_weights: Floats, move_weights: Floats) -> Floats:

@@ -26,7 +26,7 @@ _LONE_LEVEL, _CLIP_LEVEL = 0.6, 0.8
 """How another instance scores beside the only known one; and an untrimmed one, beside another trimmed clip."""
 _USUAL_SHARE = 1
 _SUSPECT, _EITHER_HAND = 0.7, 0.6
-_LEAST_CUT, _MOST_CUT = 0.5, 0.7
+_LEAST_CUT, _MOST_CUT = 0.5, 0.65
 
 
 @dataclass(frozen=True)

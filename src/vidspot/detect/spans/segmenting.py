@@ -12,8 +12,8 @@ PHASES = 3
 
 _LEVELS = (0.5, 0.25, 0.08)
 """Ends lie where the evidence is half a match's. The fainter levels give weak candidates in what is left."""
-_SPAN_COST, _CUT_COST = 0.08, 0.35
-_LENGTH_COST, _MOST_LENGTH_COST = 0.25, 0.2
+_SPAN_COST, _CUT_COST = 0.08, 0.8
+_LENGTH_COST, _MOST_LENGTH_COST = 0.7, 0.35
 """Costs are in units of a usual span at full evidence. This one is for the square of a length's logarithm."""
 _LONGEST_TRIED = 60
 _ECHO, _ECHO_LENGTHS, _ECHO_NEIGHBOURS = 0.8, 2, 4
