@@ -216,15 +216,22 @@ def cache(clear: Annotated[bool, Option("--clear", help="Empty it. Models stay."
 @app.command()
 def demo(output: Annotated[Path, Option("--output", "-o", help="A new folder.")] = Path("vidspot-demo")) -> None:
     """Search generated footage from two marks, and show the finds."""
-    from vidspot.demo import WITHIN_FRAMES, run_demo
+    from vidspot.demo import MARKS, WITHIN_FRAMES, Part, run_demo
 
-    result = run_demo(output)
-    [cows] = result.scores.labels
-    marks = " ".join(f"--at {mark.frame}f" for mark in result.marks)
-    print(f"{cows.true} cows pass a gate, among tractors. The first {len(result.marks)} were marked.")
+    def show(part: Part) -> None:
+        print(f"  The finds:    {part.sheet}\n  The scores:   {part.plot}")
+        print(f"  The command:  vidspot find {shlex.quote(str(part.video))} --like {shlex.quote(str(part.marks))}")
+
+    gate, yard = run_demo(output)
+    [cows], [jumps] = gate.scores.labels, yard.scores.labels
+    print(f"{cows.true} cows pass a gate, among tractors. The first {MARKS} were marked.")
     print(f"Found {counted(cows.found, 'moment')}; {cows.right} are within {WITHIN_FRAMES} frames of the truth.")
-    print(f"  The finds:    {result.sheet}\n  The scores:   {result.plot}")
-    print(f"  The command:  vidspot find {shlex.quote(str(result.video))} {marks}")
+    show(gate)
+    print(
+        f"\nThree cows in a yard jump {jumps.true} times, and shuffle. The first {MARKS} jumps were marked, with boxes."
+    )
+    print(f"Found {counted(jumps.found, 'span')}; {jumps.right} are right. Box IoU: {jumps.box_iou_percent:.0f}%.")
+    show(yard)
 
 
 def _put(moments: Moments, output: Path | None) -> None:

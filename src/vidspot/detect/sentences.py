@@ -81,7 +81,10 @@ class SentenceFinder:
                 continue
             sentence = sentence_of[trace.label]
             middles = trace.frames if trace.end_frames is None else (trace.frames + trace.end_frames) // 2
-            support = evidence_of(sentence.curve)[nearest(sentence.curve_frames, middles)] / min(guide.level, 1)
+            # The find may be in a shot that is too short for a sample, so the samples on both sides speak for it.
+            after = np.searchsorted(sentence.curve_frames, middles)
+            around = sentence.curve[np.clip([after - 1, after], 0, len(sentence.curve) - 1)]
+            support = evidence_of(around.max(0)) / min(guide.level, 1)
             evidence = evidence_of(trace.scores)
             if guide.is_the_moment:
                 evidence = np.minimum(evidence, support)

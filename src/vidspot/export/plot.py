@@ -36,8 +36,11 @@ def write_plot(curves: Sequence[Curves], moments: Moments, threshold: float, pat
             [lines[trace.label]] = axes.plot(seconds, np.maximum.reduceat(trace.curve, starts), color=colour, lw=1)
         for (path_found, label), found in moments.grouped(lambda moment: (moment.video, moment.label)).items():
             if path_found == video.path.absolute():
-                points = np.array([(moment.time_seconds, moment.score) for moment in found])
-                axes.plot(*points.T, "o", color=f"C{labels.index(label)}", markersize=5, markeredgecolor="white")
+                places = np.array([(m.score, m.time_seconds, m.end_time_seconds or m.time_seconds) for m in found])
+                if found[0].is_span:
+                    axes.hlines(*places.T, color=f"C{labels.index(label)}", linewidth=4)
+                else:
+                    axes.plot(places[:, 1], places[:, 0], "o", color=f"C{labels.index(label)}", ms=5, mec="white")
         axes.axhline(threshold, color="grey", lw=0.8, ls="--")
         axes.set(xlim=(0, video.timeline.duration_seconds), ylim=(0, 1.05), ylabel="score")
         axes.set_title(video.path.name, loc="left", parse_math=False)

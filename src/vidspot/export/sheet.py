@@ -1,4 +1,4 @@
-"""A contact sheet: every moment's picture, with its label, time and score."""
+"""A contact sheet: every moment's picture, with its box, label, time and score."""
 
 import math
 from pathlib import Path
@@ -12,6 +12,7 @@ from vidspot.moments import Moment, Moments, format_clock
 
 MOST_MOMENTS = 2000
 _TILE_PIXELS, _CAPTION_PIXELS, _MARGIN_PIXELS = 320, 42, 8
+_BOX_COLOUR = "#ffd400"
 _SUFFIXES = (".jpg", ".jpeg", ".png")
 
 
@@ -33,7 +34,10 @@ def write_sheet(moments: Moments, path: Path) -> list[Path]:
             size = columns * (_TILE_PIXELS + _MARGIN_PIXELS), rows * (tile_height + _CAPTION_PIXELS + _MARGIN_PIXELS)
             sheet = Image.new("RGB", (size[0] + _MARGIN_PIXELS, size[1] + _MARGIN_PIXELS), "white")
         tile = Image.new("RGB", (_TILE_PIXELS, tile_height + _CAPTION_PIXELS), "white")
-        tile.paste(ImageOps.pad(Image.fromarray(picture), (_TILE_PIXELS, tile_height), color="#eeeeee"))
+        image = Image.fromarray(picture)
+        if moment.box:
+            ImageDraw.Draw(image).rectangle(moment.box.corners, outline=_BOX_COLOUR, width=max(image.width // 120, 1))
+        tile.paste(ImageOps.pad(image, (_TILE_PIXELS, tile_height), color="#eeeeee"))
         for line, (text, colour) in enumerate(zip(_caption(moment, frame), ("black", "#666666"), strict=True)):
             ImageDraw.Draw(tile).text((0, tile_height + 4 + 18 * line), " ".join(text.split())[:80], colour, font)
         row, column = divmod(number, columns)
@@ -46,6 +50,7 @@ def write_sheet(moments: Moments, path: Path) -> list[Path]:
 
 
 def _caption(moment: Moment, frame: int) -> tuple[str, str]:
-    time = "" if moment.time_seconds is None else f"{format_clock(moment.time_seconds)}  ·  "
+    ends = [format_clock(seconds) for seconds in (moment.time_seconds, moment.end_time_seconds) if seconds is not None]
+    time = f"{' to '.join(ends)}  ·  " if ends else ""
     score = "" if moment.score is None else f"{moment.score:.2f}  ·  "
     return f"{time}{score}{moment.label}", f"frame {frame} of {Path(moment.video or '').name}"

@@ -24,6 +24,7 @@ _GOOD_ENOUGH = 0.75
 _FAVOUR, _LEAST_SHARE = 6, 0.08
 _PRIORS = {"gist": 1, "change": 3, "motion": 1, "either hand": 1, "sound": 1}
 """With few examples it is luck which channel does best on them, and change is the one that holds up most often."""
+_SENTENCE_EXAMPLES, _SENTENCE_HOLDS = 6, 0.25
 _LONE_LEVEL, _LEAST_LEVEL, _LEVEL_SHARE = 0.5, 0.4, 0.85
 
 
@@ -48,7 +49,9 @@ def learn_events(marks: Sequence[Mark], sentences: SentenceFinder | None) -> Eve
     cosines = gists.astype(np.float32) @ gists.astype(np.float32).T
     can_hear = all(len(example.footage.sound) for example in examples if 1 in example.answers)
     close_names = [name for name in windows.CLOSE_CHANNELS if can_hear or name != "sound"]
-    shares = _sentence_shares(examples, labels, sentences)
+    differ = np.array([((row == 1) & (answers == 0)).any(1) for row in answers])
+    is_one_scene = bool(differ.any() and np.median((cosines * differ).max(1)[differ.any(1)]) >= SAME_SCENE)
+    shares = _sentence_shares(examples, labels, sentences, is_one_scene)
 
     if not (answers == 0).any():
         sets = _sets(examples, [name for name in close_names if name != "change"])
@@ -58,8 +61,6 @@ def learn_events(marks: Sequence[Mark], sentences: SentenceFinder | None) -> Eve
         )
 
     likenesses, sets = {"gist": gist_likeness(cosines)}, {}
-    differ = np.array([((row == 1) & (answers == 0)).any(1) for row in answers])
-    is_one_scene = np.median((cosines * differ).max(1)[differ.any(1)]) >= SAME_SCENE
     if is_one_scene or (_can_leave_out(answers) and _merit(likenesses["gist"], answers) < _GOOD_ENOUGH):
         sets = _sets(examples, close_names)
         likenesses |= {name: windows.likeness(each, each) for name, each in sets.items()}
@@ -132,7 +133,7 @@ def _levels(sets: windows.Sets, cosines: Floats) -> dict[str, float]:
 
 
 def _sentence_shares(
-    examples: Sequence[_Example], labels: Sequence[str], sentences: SentenceFinder | None
+    examples: Sequence[_Example], labels: Sequence[str], sentences: SentenceFinder | None, is_one_scene: bool
 ) -> dict[str, float]:
     """A sentence counts for as much as a few examples, if it agrees with the examples."""
     shares = {}
@@ -142,12 +143,11 @@ def _sentence_shares(
             if label in sentences.labels:
                 evidence = said[:, sentences.labels.index(label)]
                 own, others = evidence[answers == 1], evidence[answers == 0]
-                agrees = (own[:, None] > others).mean() > 0.9 if len(others) else np.median(own) > 0.4
+                agrees = np.median(own) > _SENTENCE_HOLDS
+                if len(others):  # In one scene it may hold everywhere, and then it would only blur the contrast.
+                    agrees &= (own[:, None] > others).mean() > (0.95 if is_one_scene else 0.7)
                 shares[label] = _SENTENCE_EXAMPLES / (_SENTENCE_EXAMPLES + len(own)) if agrees else 0.0
     return shares
-
-
-_SENTENCE_EXAMPLES = 3
 
 
 def _can_leave_out(answers: Floats) -> bool:

@@ -14,9 +14,9 @@ from vidspot.detect.examples import Mark, examples_of, labels_of
 from vidspot.detect.finder import Request, Trace
 from vidspot.detect.sampling import evenly, scan_frames, some
 from vidspot.detect.spans.finder import Action, SpanFinder, lattice_seconds
-from vidspot.detect.spans.roles import Lesson
 from vidspot.detect.spans.learning import action_of, rivals_of, step_of
 from vidspot.detect.spans.lessons import joined, lesson_of, passage_of
+from vidspot.detect.spans.roles import Lesson
 from vidspot.detect.spans.setting import SAME_PLACE, setting_of
 from vidspot.index import Footage
 

@@ -19,6 +19,7 @@ from vidspot.features import Floats, unit
 from vidspot.media import Frames
 
 _DAMPING, _RIVAL_DAMPING = 0.5, 0.1
+_NOISY = 0.2
 _LONG_SECONDS = 5
 _FAINT = 0.2
 """Of the marks' usual length of vector. What is much fainter is all alike: stillness, or the usual picture."""
@@ -87,7 +88,10 @@ def fit(lesson: Lesson, step_seconds: float, *, are_clips: bool = False) -> Mode
     rows, chosen = rows.astype(np.float16).astype(np.float32), np.tile(chosen, 1 + either_hand)
     weights, known, left_out = _regress(plain, rows, chosen, roles)
     mixing, offsets = _calibration(left_out, known, roles, form, are_clips)
-    cut = _cut(left_out @ mixing - offsets, lesson, roles, form)
+    curves = left_out @ mixing - offsets
+    if roles.is_outside.any():
+        form = replace(form, doubt=float(np.clip(curves[roles.is_outside].std() / _NOISY, 0.3, 1)))
+    cut = _cut(curves, lesson, roles, form)
     kept = Scales({name: scales.origins[name] for name in mix}, {name: scales.floors[name] for name in mix})
     return Model(kept, mix, rows, (weights @ mixing).astype(np.float32), offsets, form, cut)
 

@@ -9,9 +9,9 @@ from vidspot.detect.examples import Mark, examples_of, labels_of
 from vidspot.detect.sampling import some
 from vidspot.detect.spans.finder import Action, SpanFinder
 from vidspot.detect.spans.fitting import fit
-from vidspot.detect.spans.roles import Lesson
 from vidspot.detect.spans.instants import FINEST_STEP_SECONDS
 from vidspot.detect.spans.lessons import lesson_of
+from vidspot.detect.spans.roles import Lesson
 from vidspot.detect.spans.setting import SAME_PLACE, Setting, setting_of
 
 _STEPS_SECONDS = FINEST_STEP_SECONDS * np.array([1, 3, 10])

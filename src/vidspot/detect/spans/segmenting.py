@@ -29,6 +29,8 @@ class Form:
     is_ordered: bool
     """Its phases differ, as a throw's do. Otherwise it is a state, such as lying, which may last any time."""
     has_cuts: bool
+    doubt: float = 1
+    """From 0 to 1: how noisy the curves are, and so how much the marks' lengths should sway the ends."""
 
     def edge(self, lengths: Floats) -> Floats:
         """How long the beginning, and the ending, of such spans is. The middle stretches without limit."""
@@ -99,7 +101,7 @@ def _best_spans(gains: Floats, shots: Frames, form: Form, cost_scale: float) -> 
     shot_after, shot_before = cut_cost * np.append(shots, shots[-1]), cut_cost * np.append(shots[0], shots)
 
     oddness = np.log(lengths / np.clip(lengths, form.shortest, form.longest)) ** 2
-    costs = unit * (_SPAN_COST + form.is_ordered * np.minimum(_LENGTH_COST * oddness, _MOST_LENGTH_COST))
+    costs = unit * (_SPAN_COST + form.is_ordered * np.minimum(form.doubt * _LENGTH_COST * oddness, _MOST_LENGTH_COST))
     starts = np.maximum(places[:, None] - lengths, 0)
     worth = sums.between(starts, places[:, None]) - costs - shot_before[:, None] + shot_after[starts.astype(int)]
     worth[places[:, None] < lengths] = -np.inf
