@@ -52,9 +52,7 @@ def main() -> None:
     parser.add_argument("--text", default="a cow", help="the sentence")
     parser.add_argument("--backbone", default="resnet50", help="the paper's own, resnet101, is slower still")
     parser.add_argument("--repeat", type=int, default=1, help="join this many copies of the video first")
-    parser.add_argument(
-        "--only", nargs="+", choices=CONTESTANTS + ACTIONS, help="default: all that there are marks for"
-    )
+    parser.add_argument("--only", nargs="+", choices=CONTESTANTS + ACTIONS, help="default: all that have marks")
     arguments = parser.parse_args()
     if arguments.video and not arguments.at + arguments.span:
         parser.error("a video needs marks: --at or --span")

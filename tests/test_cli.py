@@ -33,7 +33,12 @@ def test_help_loads_nothing_heavy():
 
 
 def test_the_demo(cli, tmp_path):
-    assert "Found 8 moments; 8 are within" in cli("demo", "-o", "demo").stdout
+    said = cli("demo", "-o", "demo").stdout
+    assert "Found 8 moments; 8 are within" in said
+    assert "Found 6 spans; 6 are right" in said
+    scored = cli("score", "demo/jumps/found.csv", "demo/jumps/truth.csv").stdout
+    assert "Temporal mAP 100.0 at an overlap of 0.5" in scored
+    assert float(scored.split("Box IoU ")[1]) > 80
     assert Image.open(tmp_path / "demo/sheet.jpg").width > 1000 < Image.open(tmp_path / "demo/scores.png").width
 
 
@@ -50,6 +55,17 @@ def test_the_whole_job(cli, cows, tmp_path):
     assert_found(vidspot.find(tmp_path / "cows.mp4", like=tmp_path / "out/found.csv"), [m.frame for m in found])
     assert "F 57.1 (2 right of 5 found and 2 true)" in cli("score", "out/found.csv", "marks.csv").stdout
     assert "5 stills" in cli("export", "out/found.csv", "--to", "stills", "-o", "stills").stderr
+
+
+def test_rank_by_a_sentence(cli, cows, tmp_path):
+    encode(tmp_path / "other.mp4", numbered(50))
+    result = cli("rank", ".", "--text", "a red tractor", "-o", "ranked.csv")
+    assert result.stderr.endswith("in 2 videos and found a match in 1.\n")
+    header, first, second = (line.split(",") for line in (tmp_path / "ranked.csv").read_text().splitlines())
+    assert header == ["video", "label", "time", "frame", "score", "match", "best_time"]
+    assert (first[:4], first[5], second[5]) == (["cows.mp4", "a red tractor", "", ""], "", "no")
+    (tmp_path / "truth.csv").write_text("video,label,match\ncows.mp4,tractor,\nother.mp4,tractor,no\n")
+    assert "Ranking mAP 100.0" in cli("score", "ranked.csv", "truth.csv").stdout
 
 
 def test_info_index_and_cache(cli, tmp_path, empty_cache):
@@ -107,7 +123,11 @@ def test_a_damaged_stretch_is_named_every_time(cli, cows, tmp_path):
         ("find gone.mp4 --at 1", "", "gone.mp4: no such file"),
         ("find http://127.0.0.1/a.mp4 --at 1", "", "is a URL"),
         ("find cows.mp4 --at 5:00", "", "--at 5:00: time 300 s is outside cows.mp4"),
-        ("find cows.mp4 --at 1-2", "", "is a span"),
+        ("find cows.mp4 --at 1-2 --at 5", "", "--at 5: is a single frame, but --at 1-2 is a span"),
+        ("rank cows.mp4 --at 1-2 --method ufskfe", "", "ufskfe finds key frames"),
+        ("rank cows.mp4 --like marks.csv -o marks.csv", "", "would be overwritten"),
+        ("learn --text cow --region 0,0,99,99 -o d.vidspot", "", "sentences alone name no video"),
+        ("score marks.csv t.csv", "video,frame,end_frame\ncows.mp4,1,5\n", "marks.csv, row 2: is a single frame, but"),
         ("find cows.mp4 --at 1 --threshold 50", "", "from 0 to 1"),
         ("find cows.mp4 --at 1 --region 0,0,999,99", "", "inside the 480x270 picture"),
         ("find cows.mp4 --at 1 --region left", "", "write X,Y,W,H"),

@@ -6,7 +6,7 @@ from footage import encode, number_on, numbered
 from PIL import Image
 
 import vidspot
-from vidspot import InputError, Moment
+from vidspot import Box, InputError, Moment
 from vidspot.gathering import gather
 from vidspot.media import read_still
 
@@ -94,3 +94,27 @@ def test_pce_takes_each_events_best_find(tmp_path):
     ]
     picks = [("address", 2, 0.9), ("top", 43, 0.9), ("impact", 60, 0.8), ("impact", 20, 0.6)]
     assert vidspot.score([Moment(video, label, frame=f, score=s) for label, f, s in picks], truth).pce_percent == 50
+
+
+def test_temporal_ap_and_box_overlap(tmp_path):
+    def span(start, end, score=None, box=None):
+        return Moment(tmp_path / "a.mp4", time_seconds=start, end_time_seconds=end, score=score, box=box)
+
+    truth = [span(start, start + 10, box=Box(0, 0, 10, 10)) for start in (0, 20, 40, 60)]
+    # Right; a repeat of it; too short; right; right.
+    found = [span(0, 9, 0.9, Box(0, 0, 5, 10)), span(1, 10, 0.8), span(20, 24, 0.7), span(40, 50, 0.6, truth[2].box)]
+    scores = vidspot.score([*found, span(61, 70, 0.5)], truth)
+    assert scores.temporal_map_percent == pytest.approx(100 * (1 + 3 / 5 + 3 / 5) / 4)
+    assert (scores.f_percent, scores.box_iou_percent) == pytest.approx((200 * 3 / 9, 100 * 1.5 / 4))
+    assert vidspot.score(found, truth, overlap=0.4).labels[0].right == 3
+
+
+def test_ranking_ap_gives_nothing_for_ties(tmp_path):
+    truth = [Moment(tmp_path / f"{n}.mp4", label) for n, label in enumerate("abab")]
+
+    def ranked(*scores):
+        return [Moment(true.video, "a", score=s, match=s > 0.5) for true, s in zip(truth, scores, strict=True)]
+
+    own = vidspot.score(ranked(0.9, 0.6, 0.4, 0.1), truth).labels[0]
+    assert (own.ranking_ap_percent, own.f_percent) == pytest.approx((100 * (1 + 2 / 3) / 2, 50))
+    assert vidspot.score(ranked(1, 1, 1, 1), truth).labels[0].ranking_ap_percent == pytest.approx(50 * (1 / 3 + 2 / 4))

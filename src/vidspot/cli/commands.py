@@ -227,9 +227,7 @@ def demo(output: Annotated[Path, Option("--output", "-o", help="A new folder.")]
     print(f"{cows.true} cows pass a gate, among tractors. The first {MARKS} were marked.")
     print(f"Found {counted(cows.found, 'moment')}; {cows.right} are within {WITHIN_FRAMES} frames of the truth.")
     show(gate)
-    print(
-        f"\nThree cows in a yard jump {jumps.true} times, and shuffle. The first {MARKS} jumps were marked, with boxes."
-    )
+    print(f"\nThree cows in a yard jump {jumps.true} times, and shuffle. {MARKS} jumps were marked, with boxes.")
     print(f"Found {counted(jumps.found, 'span')}; {jumps.right} are right. Box IoU: {jumps.box_iou_percent:.0f}%.")
     show(yard)
 

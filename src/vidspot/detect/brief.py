@@ -70,7 +70,7 @@ class BriefFinder:
         for column, peaks in enumerate(self._candidates(times, evidence, request)):
             curve: Floats = evidence[:, column]
             found = timeline.frames_near([summit_seconds(times, curve, peak) for peak in peaks])
-            if len(peaks):
+            if len(peaks) and list(self.ridge.mix) != ["sound"]:
                 trusts = scenes.trust(scenes.likeness(footage, frames[peaks], self.scenes))
                 curve = curve * trusts[nearest(frames[peaks], frames)]
             scores = score_of(curve)

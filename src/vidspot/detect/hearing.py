@@ -9,6 +9,8 @@ from vidspot.index import Footage
 
 NOISE = 2.0
 """The length of a change in loudness that is nothing but the flutter of steady noise."""
+ONLY_BY_SOUND = 0.7
+"""With this share of a mix in sound, the pictures do not tell the label. It may be in any scene, but no mute one."""
 _DECIBELS_TO_DOUBLE = 15
 _AROUND_TICKS, _NEAR_TICKS, _STANDS_OUT = 40, 3, 3
 

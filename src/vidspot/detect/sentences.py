@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import ClassVar
 
 import numpy as np
 
@@ -38,8 +37,6 @@ class Guide:
 
 @dataclass(frozen=True)
 class SentenceFinder:
-    kind: ClassVar[str] = "sentences"
-
     labels: list[str]
     vectors: Floats
     everyday: Floats

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from vidspot.detect.events import windows
+from vidspot.detect.events.contrast import Contrast
 from vidspot.detect.finder import Request, views
 from vidspot.detect.sentences import SentenceFinder
 from vidspot.features import Floats, unit
@@ -18,6 +19,7 @@ _UNRELATED, _CUT, _TYPICAL = 0.5, 0.81, 0.9
 _UNLIKE, _ALIKE = 0.66, 0.76
 _NEAR_BEST, _LEAST_CLOSE_LOOKS = 0.01, 2
 _LEAST_VIDEOS, _SUREST = 12, 3
+_WINDOWS_AT_ONCE = 100
 
 
 class Verdict(NamedTuple):
@@ -30,20 +32,7 @@ class Verdict(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Contrast:
-    """Kernel ridge regression between the examples of events and of other things."""
-
-    shares: dict[str, float]
-    """What each channel's likeness is multiplied by."""
-    weights: Floats
-    """(examples, labels), scaled so that the evidence is 1 at the cut."""
-    offsets: Floats
-
-
-@dataclass(frozen=True)
 class EventFinder:
-    kind: ClassVar[str] = "events"
-
     labels: list[str]
     window_seconds: float
     gists: Floats
@@ -89,13 +78,12 @@ class EventFinder:
 
     def _contrasted(self, footage: Footage, spans: Floats, cosines: Floats, contrast: Contrast) -> Floats:
         contrast = self.mute_contrast if self.mute_contrast and not len(footage.sound) else contrast
-        trusts, likeness = (
-            np.interp(cosines.max(1), [_UNRELATED, _UNLIKE, _ALIKE], [0.01, 0.1, 1]),
-            gist_likeness(cosines) * contrast.shares.get("gist", 0),
-        )
-        names, is_close = [name for name in contrast.shares if name != "gist"], cosines.max(1) > _UNLIKE
+        closest = np.ones(len(spans)) if contrast.is_only_sound else cosines.max(1)
+        trusts = np.interp(closest, [_UNRELATED, _UNLIKE, _ALIKE], [0.01, 0.1, 1])
+        likeness = gist_likeness(cosines) * contrast.shares.get("gist", 0)
+        names, is_close = [name for name in contrast.shares if name != "gist"], closest > _UNLIKE
         if names and is_close.any():
-            for part in np.array_split(np.flatnonzero(is_close), is_close.sum() // 100 + 1):
+            for part in np.array_split(np.flatnonzero(is_close), is_close.sum() // _WINDOWS_AT_ONCE + 1):
                 for name, sets in windows.describe(footage, spans[part], names).items():
                     likeness[part] += contrast.shares[name] * windows.likeness(sets, self.sets[name])
         linear = likeness @ contrast.weights + contrast.offsets
@@ -110,7 +98,7 @@ class EventFinder:
             return agreement
         least = min(nearest_cosines.max() - _NEAR_BEST, np.sort(nearest_cosines)[-_LEAST_CLOSE_LOOKS:][0])
         looked_at = np.flatnonzero(is_same_scene & (nearest_cosines >= least))
-        for part in np.array_split(looked_at, len(looked_at) // 100 + 1):
+        for part in np.array_split(looked_at, len(looked_at) // _WINDOWS_AT_ONCE + 1):
             for name, sets in windows.describe(footage, spans[part], names).items():
                 ratios = windows.likeness(sets, self.sets[name]).max(1) / self.levels[name]
                 agreement[part] *= np.where(ratios < 1, ratios**2, ratios**0.25)

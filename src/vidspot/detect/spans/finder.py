@@ -6,6 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from vidspot.detect.finder import Request, Trace, evidence_of, score_of
+from vidspot.detect.hearing import ONLY_BY_SOUND
 from vidspot.detect.picking import nearest
 from vidspot.detect.sampling import scan_frames
 from vidspot.detect.spans import instants
@@ -60,7 +61,10 @@ class SpanFinder:
             spans, evidence = spans[evidence >= least], evidence[evidence >= least]
             starts, ends = timeline.spans_near(np.where(spans < len(seconds), spans * step_seconds, np.inf))
             rivals = [other.setting for other in self.actions if other is not action]
-            trusts, frames = action.setting.trust(footage, scan, starts, ends, rivals), timeline.frames_at(seconds)
+            trusts: Floats = np.ones(len(spans))
+            if model.mix.get("sound", 0) < ONLY_BY_SOUND:
+                trusts = action.setting.trust(footage, scan, starts, ends, rivals)
+            frames = timeline.frames_at(seconds)
             curve = _evidence(curves.max(1), model) * (trusts[nearest(starts + ends, 2 * frames)] if len(spans) else 1)
             traces.append(Trace(action.label, frames, score_of(curve), starts, score_of(evidence * trusts), 0, ends))
         return traces

@@ -20,13 +20,15 @@ from vidspot.media import Frames
 
 _DAMPING, _RIVAL_DAMPING = 0.5, 0.1
 _NOISY = 0.2
+"""Curves that waver so much around the marks cannot place an end by themselves."""
 _LONG_SECONDS = 5
+"""Marks this long are more likely a state than an action."""
 _FAINT = 0.2
 """Of the marks' usual length of vector. What is much fainter is all alike: stillness, or the usual picture."""
 _LONE_LEVEL, _CLIP_LEVEL = 0.6, 0.8
 """How another instance scores beside the only known one; and an untrimmed one, beside another trimmed clip."""
-_USUAL_SHARE = 1
 _SUSPECT, _EITHER_HAND = 0.7, 0.6
+"""Of a left-out mark's evidence: what may be an unmarked instance, and what shows that a mirror image is one."""
 _LEAST_CUT, _MOST_CUT = 0.5, 0.65
 
 
@@ -128,7 +130,7 @@ def _calibration(left_out: Floats, known: Floats, roles: Roles, form: Form, are_
     levels = _LONE_LEVEL * (known_levels - usual)
     if not roles.is_lone:
         measured = np.maximum(roles.levels(left_out) - usual, 0) * (_CLIP_LEVEL if are_clips else 1)
-        levels = (_USUAL_SHARE * levels + roles.group_count * measured) / (roles.group_count + _USUAL_SHARE)
+        levels = (levels + roles.group_count * measured) / (roles.group_count + 1)
     if form.is_ordered:
         mixing = np.diag(1 / np.maximum(levels.diagonal(), max(levels.diagonal().mean() / 2, 0.02)))
     else:

@@ -38,7 +38,8 @@ CHANNELS = {
 
 _MOTION_EDGES_STEPS = np.array([-8, -5, -2.5, 0, 2.5, 5, 8])
 _EMPHASIS = np.array([0.75, 0.95, 1, 1, 0.95, 0.75], np.float32)
-_SEEN = 1.5
+_SHORT_SHOT = 2 / 3
+"""A shot that fills less of the reach than this is too little to say what is usual, and counts for less."""
 _SOUND_EDGES_STEPS = np.array([-2, -0.5, 0.5, 2])
 _USUAL_REACH_STEPS = 30
 _MOTION_CELLS, _LAYOUT_CELLS = 4, 3
@@ -119,7 +120,9 @@ def _describe(footage: Footage, scan: Frames, seconds: Floats, step_seconds: flo
         moves, seen = means(flow, _MOTION_EDGES_STEPS)
         usual, usual_seen = means(flow.mean((1, 2), keepdims=True), np.array([-_USUAL_REACH_STEPS, _USUAL_REACH_STEPS]))
         emphasis = (seen > 0) * _EMPHASIS[:, None, None, None]
-        channels["drift"] = (moves.mean((2, 3), keepdims=True) - usual * np.minimum(_SEEN * usual_seen, 1)) * emphasis
+        channels["drift"] = (
+            moves.mean((2, 3), keepdims=True) - usual * np.minimum(usual_seen / _SHORT_SHOT, 1)
+        ) * emphasis
         moves *= emphasis
         for name in {"motion", "roaming"} & set(names):
             maps = centred(moves) if name == "roaming" else moves

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from vidspot.detect.examples import Mark, examples_of, labels_of
+from vidspot.detect.hearing import ONLY_BY_SOUND
 from vidspot.detect.sampling import some
 from vidspot.detect.spans.finder import Action, SpanFinder
 from vidspot.detect.spans.fitting import fit
@@ -18,8 +19,6 @@ _STEPS_SECONDS = FINEST_STEP_SECONDS * np.array([1, 3, 10])
 _LEAST_STEPS = 15
 """In the shortest mark, unless the finest step is too long for that."""
 _MOST_EXAMPLES, _MOST_RIVALS = 40, 20
-_ONLY_BY_SOUND = 0.7
-"""With this share of the mix in sound, the pictures alone cannot tell the label."""
 
 
 def learn_spans(marks: Sequence[Mark], labels: Sequence[str]) -> list[SpanFinder]:
@@ -41,7 +40,7 @@ def step_of(examples: Sequence[Mark]) -> float:
 
 def action_of(label: str, lesson: Lesson, step_seconds: float, setting: Setting, *, are_clips: bool = False) -> Action:
     model, mute_model = fit(lesson, step_seconds, are_clips=are_clips), None
-    if 0 < model.mix.get("sound", 0) < _ONLY_BY_SOUND:
+    if 0 < model.mix.get("sound", 0) < ONLY_BY_SOUND:
         seen = {name: values for name, values in lesson.channels.items() if name != "sound"}
         mute_model = fit(replace(lesson, channels=seen), step_seconds, are_clips=are_clips)
     return Action(label, model, mute_model, setting)

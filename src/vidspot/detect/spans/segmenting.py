@@ -15,7 +15,7 @@ _LEVELS = (0.5, 0.25, 0.08)
 _SPAN_COST, _CUT_COST = 0.08, 0.8
 _LENGTH_COST, _MOST_LENGTH_COST = 0.7, 0.35
 """Costs are in units of a usual span at full evidence. This one is for the square of a length's logarithm."""
-_LONGEST_TRIED = 60
+_LONGEST_TRIED, _ENDS_AT_ONCE = 60, 2000
 _ECHO, _ECHO_LENGTHS, _ECHO_NEIGHBOURS = 0.8, 2, 4
 
 
@@ -75,7 +75,8 @@ def mean_evidence(curves: Floats, spans: Frames | Floats, form: Form) -> Floats:
 
 class _Sums:
     def __init__(self, curves: Floats, form: Form) -> None:
-        self._totals, self._form = np.pad(np.cumsum(curves, axis=0, dtype=float), ((1, 0), (0, 0))), form
+        self._totals, self._form = np.pad(np.cumsum(curves.T, axis=1, dtype=float), ((0, 0), (1, 0))).copy("C"), form
+        self._places = np.arange(len(curves) + 1.0)
 
     def between(self, starts: Floats, ends: Floats) -> Floats:
         """Of each phase's curve over its own part of the span."""
@@ -89,7 +90,7 @@ class _Sums:
         return self._total(1, ends - edges) + self._total(2, ends) - self._total(2, ends - edges)
 
     def _total(self, phase: int, places: Floats) -> Floats:
-        return np.asarray(np.interp(places, np.arange(len(self._totals)), self._totals[:, phase]))
+        return np.asarray(np.interp(places, self._places, self._totals[phase]))
 
 
 def _best_spans(gains: Floats, shots: Frames, form: Form, cost_scale: float) -> Frames:
@@ -102,9 +103,13 @@ def _best_spans(gains: Floats, shots: Frames, form: Form, cost_scale: float) -> 
 
     oddness = np.log(lengths / np.clip(lengths, form.shortest, form.longest)) ** 2
     costs = unit * (_SPAN_COST + form.is_ordered * np.minimum(form.doubt * _LENGTH_COST * oddness, _MOST_LENGTH_COST))
-    starts = np.maximum(places[:, None] - lengths, 0)
-    worth = sums.between(starts, places[:, None]) - costs - shot_before[:, None] + shot_after[starts.astype(int)]
-    worth[places[:, None] < lengths] = -np.inf
+
+    def worth_of(ends: Floats) -> Floats:
+        """(ends, lengths)."""
+        starts = np.maximum(ends[:, None] - lengths, 0)
+        crossings = shot_before[ends.astype(int), None] - shot_after[starts.astype(int)]
+        return np.where(ends[:, None] < lengths, -np.inf, sums.between(starts, ends[:, None]) - costs - crossings)
+
     # A longer span's gain is a term of its start plus a term of its end, so only its best start need be kept.
     edge = form.edge(lengths[-1:].astype(float))
     opening = (sums.opening(places, edge) + shot_after).tolist()
@@ -112,15 +117,18 @@ def _best_spans(gains: Floats, shots: Frames, form: Form, cost_scale: float) -> 
 
     tried = len(lengths)
     best, start_of = np.zeros(tried + count + 1), np.full(count + 1, -1)
-    may_end, long_start, long_worth = (worth.max(1) > 0).tolist(), 0, -np.inf
+    long_start, long_worth = 0, -np.inf
     for end in range(1, count + 1):
+        if (row := (end - 1) % _ENDS_AT_ONCE) == 0:
+            worth = worth_of(places[end : end + _ENDS_AT_ONCE])
+            may_end = (worth.max(1) > 0).tolist()
         total = best[tried + end - 1]
         if end > tried and best[end - 1] + opening[end - tried - 1] > long_worth:
             long_start, long_worth = end - tried - 1, best[end - 1] + opening[end - tried - 1]
         if long_worth + closing[end] > total:
             total, start_of[end] = long_worth + closing[end], long_start
-        if may_end[end]:
-            totals = best[end : tried + end][::-1] + worth[end]
+        if may_end[row]:
+            totals = best[end : tried + end][::-1] + worth[row]
             if totals[choice := int(totals.argmax())] > total:
                 total, start_of[end] = totals[choice], end - choice - 1
         best[tried + end] = total

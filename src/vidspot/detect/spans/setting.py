@@ -44,7 +44,7 @@ class Setting:
         trusts = scenes.trust(scenes.likeness(footage, frames, self.scenes))
         if not len(self.meanings):
             # Without it, another place may only resemble this one, so a match there must be clearer.
-            return trusts * np.interp(cosines.max(1), [scenes.ALIKE, scenes.SAME_CAMERA], [_ELSEWHERE, 1])
+            return np.asarray(trusts * np.interp(cosines.max(1), [scenes.ALIKE, SAME_PLACE], [_ELSEWHERE, 1]))
         is_doubtful = (cosines.max(1) > scenes.UNLIKE) & (cosines.max(1) < _SAME_SHOT)
         if is_doubtful.any():
             meanings = footage.read(MEANING, frames[is_doubtful]).astype(np.float32)

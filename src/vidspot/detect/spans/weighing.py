@@ -20,7 +20,6 @@ _STEADY = 0.7
 _STEADY_SOUND = 0.9
 _LONG_STATE, _SHORT_STATE = 0.6, 4.0
 """The merit as a state, against the movement's merit as an action, that makes long or short marks a state."""
-_LONE_SHARE = 1.0
 _LONE_TRUST = {"drift": 1, "roaming": 1, "motion": 0.6, "sound": 0.95, "colour": 0.7, "layout": 0.65}
 """One mark stands out in any channel that varies. These are less likely to stand out by chance, or to mean "here"."""
 
@@ -38,7 +37,7 @@ def weigh(vectors: Channels, clarity: Mapping[str, float], roles: Roles, *, is_l
     as_action, as_state, against_rivals = dict.fromkeys(vectors, 0.0), dict[str, float](), {}
     for name, rows in vectors.items():
         # Leaving out one of few marks is a noisy test, so how the marks stand out when none is left out counts too.
-        for each, share in (roles, roles.group_count - 1), (roles.as_one(), _LONE_TRUST[name] * _LONE_SHARE):
+        for each, share in (roles, roles.group_count - 1), (roles.as_one(), _LONE_TRUST[name]):
             if share:
                 action, state = _merits(name, each.contrast(rows, rows), roles)
                 as_action[name] += share * clarity[name] * action
