@@ -1,7 +1,9 @@
 """Real footage, where the evaluation corpus is at hand."""
 
+import itertools
+
 import vidspot
-from vidspot import Moments
+from vidspot import Moment, Moments
 
 
 def test_cows_from_two_marks_and_none_elsewhere(corpus):
@@ -14,3 +16,9 @@ def test_cows_from_two_marks_and_none_elsewhere(corpus):
 def test_golf_impacts_of_other_players_from_three_marks(corpus):
     found = vidspot.find(corpus / "golf/reel.mp4", like=Moments.load(corpus / "golf/impact.csv")[:3])
     assert vidspot.score(found, corpus / "golf/reel.csv", within="1f").f_percent > 93
+
+
+def test_lifts_back_to_back_from_two_marks(corpus):
+    ends = Moments.load(corpus / "cycles/truth.csv").filter(lambda moment: moment.video.stem == "028_bar_lift")
+    truth = [Moment(start.video, frame=start.frame, end_frame=end.frame) for start, end in itertools.pairwise(ends)]
+    assert vidspot.score(vidspot.find(ends.videos, like=truth[:2]), truth).labels[0].right == len(truth)

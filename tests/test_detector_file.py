@@ -4,10 +4,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from footage import assert_found, bounces, encode, throws_at
+from footage import assert_found, assert_spans, bounces, encode, throws_at
 
 import vidspot
 from vidspot import Detector, InputError, Moment
+from vidspot.demo.yard import Act, yard_pictures
 
 STORED = Path(__file__).parent / "stored"
 
@@ -51,6 +52,22 @@ def test_format_1_still_opens_and_finds(farm, balls, label):
     """The stored files were learned from the same generators with other seeds. They must never be made again."""
     video, frames, within = (balls, [30, 150, 270], 1) if label == "bounce" else (*farm, 5)
     assert_found(Detector.load(STORED / f"format-1 {label}.vidspot").find(video), frames, within)
+
+
+def test_format_2_still_opens_and_finds(farm, tmp_path):
+    acts = [Act(2, 1.2, 1), Act(6, 1.3, 2)]
+    yard = encode(tmp_path / "yard.mp4", yard_pictures(acts, 9))
+    for name in "spans", "clips":
+        found = Detector.load(STORED / f"format-2 {name}.vidspot").find(yard)
+        assert_spans(found, acts)
+        assert name == "clips" or all(abs(m.box.x - act.box.x) < 25 for m, act in zip(found, acts, strict=True))
+    row = [Act(1.2 * number - 0.8, 1.2, 1) for number in range(5)]
+    found = Detector.load(STORED / "format-2 cycles.vidspot").find(
+        encode(tmp_path / "row.mp4", yard_pictures(row, 4.4))
+    )
+    assert_spans(found, row[1:4])
+    rows = Detector.load(STORED / "format-2 clips.vidspot").rank([farm[0], yard])
+    assert {(row.video, row.label) for row in rows if row.match} == {(yard, "jump"), (farm[0], "a red tractor")}
 
 
 def test_a_newer_format_asks_for_an_upgrade(saved, tmp_path):

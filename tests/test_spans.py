@@ -63,6 +63,14 @@ def test_one_mark_is_enough(yard):
     assert_spans(vidspot.find(yard, at=ranges(JUMPS[:1])).filter(lambda moment: moment.time_seconds < 38), JUMPS)
 
 
+@pytest.mark.parametrize("marked", [[1], [0, 1], [1, 4]])
+def test_repetitions_with_nothing_between_them(folder, marked):
+    lengths = [1.2, 1.12, 1.28, 1.2, 1.04, 1.36, 1.2, 1.12]
+    acts = [Act(round(sum(lengths[:number]) + 0.4, 2), length, 1) for number, length in enumerate(lengths)]
+    video = encode(folder / "row.mp4", yard_pictures([Act(-0.8, 1.2, 1), *acts, Act(9.92, 1.2, 1)], 10.4))
+    assert_spans(vidspot.find(video, at=ranges(acts[number] for number in marked)), acts, 0.85)
+
+
 def test_two_labels(yard):
     found = vidspot.find(
         yard, like=[*(mark(yard, act) for act in JUMPS[:2]), *(mark(yard, act, "shuffle") for act in SHUFFLES[:2])]

@@ -1,5 +1,6 @@
 """From one video's traces to its moments."""
 
+import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
@@ -10,6 +11,7 @@ import numpy as np
 from vidspot.detect.boxes import Boxer
 from vidspot.detect.finder import Request, Trace
 from vidspot.detect.picking import nearest, suppress
+from vidspot.detect.spans.merging import merged
 from vidspot.features import Floats
 from vidspot.index import Footage
 from vidspot.media import Timeline, Video
@@ -45,7 +47,11 @@ def finds_of(timeline: Timeline, traces: Sequence[Trace], known: Sequence[Known]
     known = [item for item in known if item.digest == timeline.digest]
     for label in dict.fromkeys(trace.label for trace in traces):
         own, said = [trace for trace in traces if trace.label == label], [k for k in known if k.label == label]
-        finds = _key_frames(timeline.times_seconds, own, said) if own[0].end_frames is None else _spans(own[0], said)
+        finds = (
+            _key_frames(timeline.times_seconds, own, said)
+            if own[0].end_frames is None
+            else _spans(functools.reduce(merged, own), said)
+        )
         marks = [Find(1.0, item.frame, item.end_frame, mark=item) for item in said if item.match]
         yield label, marks + sorted(finds, key=lambda find: -find.score)
 

@@ -13,6 +13,7 @@ from vidspot.detect.pace import Pace, pace_of
 from vidspot.detect.sampling import meaning_frames, scan_frames, some
 from vidspot.detect.slow import SlowFinder, learn_slow
 from vidspot.detect.spans.clips import ClipFinder, learn_clips
+from vidspot.detect.spans.cycles import CycleFinder, learn_cycles
 from vidspot.detect.spans.finder import SpanFinder
 from vidspot.detect.spans.learning import learn_spans
 from vidspot.detect.stills import StillsFinder
@@ -20,9 +21,9 @@ from vidspot.detect.stills_learning import learn_stills
 from vidspot.features import LOOK, MEANING, PIXELS
 from vidspot.index import Footage
 
-DefaultFinder = BriefFinder | SlowFinder | StillsFinder | SpanFinder | ClipFinder
+DefaultFinder = BriefFinder | SlowFinder | StillsFinder | SpanFinder | ClipFinder | CycleFinder
 
-_MARKS_HEARD = 6
+_MARKS_HEARD, _HEARD_SHARE = 6, 0.4
 _TELLING_MARGIN = 0.15
 """Above this, the marks share a movement that the frames around them lack."""
 
@@ -34,7 +35,15 @@ def learn_default(marks: Sequence[Mark], stills: Sequence[Still], skipped: Colle
     clips = [label for label in labels if all(mark.is_whole_video for mark in examples_of(label, spans))]
     finders = _learn_key_frames(key_frames_of(mark for mark in marks if mark.label not in labels), stills)
     if wanted := [label for label in labels if label not in clips]:
-        finders += learn_spans(spans, wanted)
+        span_finders = learn_spans(spans, wanted)
+        # Cycles go by movement alone. They come first, since their ends are the more exact.
+        seen = [
+            each.label
+            for finder in span_finders
+            for each in finder.actions
+            if each.model.mix.get("sound", 0) < _HEARD_SHARE
+        ]
+        finders += [*filter(None, (learn_cycles(examples_of(label, spans)) for label in seen)), *span_finders]
     if wanted := [label for label in clips if label not in skipped]:
         finders.append(learn_clips(spans, wanted))
     return finders

@@ -10,6 +10,7 @@ from vidspot.detect.finder import Request, Trace, evidence_of, score_of, views
 from vidspot.detect.overlap import overlaps
 from vidspot.detect.picking import nearest
 from vidspot.detect.sampling import meaning_frames, some
+from vidspot.detect.spans.merging import merged
 from vidspot.features import MEANING, Floats, sentences, unit
 from vidspot.index import Footage
 from vidspot.media import Frames
@@ -88,7 +89,8 @@ class SentenceFinder:
             else:
                 evidence = evidence * np.interp(support, [0.15, 0.5], [0.3, 1])
             trace = replace(trace, scores=score_of(evidence))
-            result.append(_filled(trace, sentence) if guide.is_the_moment else trace)
+            # The marks fit the ends better, so the sentence's own spans stand only where the marks found none.
+            result.append(merged(trace, sentence) if guide.is_the_moment else trace)
         return result
 
     def _curves(self, footage: Footage, frames: Frames, task: str = "") -> Floats:
@@ -153,14 +155,3 @@ def _trace(label: str, footage: Footage, frames: Frames, curve: Floats) -> Trace
             spans.append((start, end, peak))
     starts, ends, best = np.array(sorted(spans)).T
     return Trace(label, frames, score_of(curve), edges[starts], score_of(peaks[best]), 0, edges[ends], frames[best])
-
-
-def _filled(trace: Trace, sentence: Trace) -> Trace:
-    """The marks fit the ends better, so the sentence's own spans stand only where the marks found none."""
-    own, others = (np.column_stack([each.frames, np.asarray(each.end_frames)]) for each in (trace, sentence))
-    is_sure = trace.scores >= 0.5
-    is_added = np.array([not overlaps(span, own[is_sure]).any() for span in others], bool) & (sentence.scores >= 0.5)
-    is_kept = np.array([not overlaps(span, others[is_added]).any() for span in own], bool)
-    spans = np.concatenate([own[is_kept], others[is_added]])
-    scores, order = np.concatenate([trace.scores[is_kept], sentence.scores[is_added]]), np.argsort(spans[:, 0])
-    return replace(trace, frames=spans[order, 0], end_frames=spans[order, 1], scores=scores[order])

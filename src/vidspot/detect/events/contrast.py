@@ -9,12 +9,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from vidspot.detect.events.windows import with_one_motion
 from vidspot.detect.hearing import ONLY_BY_SOUND
 from vidspot.features import Floats
 
 _DAMPING = 0.1
 _FAVOUR, _LEAST_SHARE = 6, 0.08
-_PRIORS = {"gist": 1, "change": 3, "motion": 1, "either hand": 1, "sound": 1}
+_PRIORS = {"gist": 1, "change": 3, "motion": 1, "either hand": 1, "roaming": 1, "sound": 1}
 """With few examples it is luck which channel does best on them, and change is the one that holds up most often."""
 
 
@@ -26,6 +27,8 @@ class Contrast:
     """(examples, labels), scaled so that the evidence is 1 at the cut."""
     offsets: Floats
     is_only_sound: bool
+    usual_likeness: float
+    """Of an example to its nearest, in the close channels. Regression cannot say "none of these", but this can."""
 
 
 def can_leave_out(answers: Floats) -> bool:
@@ -64,13 +67,13 @@ def mix_of(likenesses: Mapping[str, Floats], answers: Floats, differ: NDArray[np
     if can_leave_out(answers):
         merits = {name: merit_of(likeness, answers) for name, likeness in likenesses.items()}
     else:
-        # All that so few can show is where they differ. Any two clips differ in how their meaning changes.
-        merits = {
-            name: max(1 - float(each[differ].mean()), 0) ** 0.25 * (0.7 if name == "change" else 1)
-            for name, each in likenesses.items()
-        }
-    if "motion" in merits:
-        del merits["motion" if merits["either hand"] > merits["motion"] else "either hand"]
+        # All that so few can show is where they differ, and where any two of one label agree.
+        agree, merits = (np.nan_to_num(answers) @ np.nan_to_num(answers).T > 0) & ~np.eye(len(answers), dtype=bool), {}
+        for name, each in likenesses.items():
+            lead = float(each[agree].mean() if agree.any() else 1) - float(each[differ].mean())
+            # Any two clips differ in how their meaning changes.
+            merits[name] = max(lead, 0) ** 0.25 * (0.7 if name == "change" else 1)
+    merits = with_one_motion(merits)
     favours = {name: _PRIORS[name] * max(merit, 1e-3) ** _FAVOUR for name, merit in merits.items()}
     favours = {name: favour for name, favour in favours.items() if favour >= _LEAST_SHARE * sum(favours.values())}
     return {name: favour / sum(favours.values()) for name, favour in favours.items()}
@@ -88,5 +91,14 @@ def contrast_of(likenesses: Mapping[str, Floats], mix: Mapping[str, float], answ
         # A new instance scores between the known one and the mean of all.
         own, other = (0.4 * np.nanmean(answers, axis=0) + 0.6 * answer for answer in (1, 0))
     gaps = np.maximum(own - other, 0.25)
+    close = sum(share * likenesses[name] for name, share in shares.items() if name != "gist") * (
+        1 - np.eye(len(answers))
+    )
     # Others score 0 and a typical instance 2.
-    return Contrast(shares, 2 * weights / gaps, 2 * (offsets - other) / gaps, mix.get("sound", 0) >= ONLY_BY_SOUND)
+    return Contrast(
+        shares,
+        2 * weights / gaps,
+        2 * (offsets - other) / gaps,
+        mix.get("sound", 0) >= ONLY_BY_SOUND,
+        float(np.median(close.max(1))),
+    )

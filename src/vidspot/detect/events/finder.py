@@ -17,6 +17,7 @@ SAME_SCENE = 0.9
 _UNRELATED, _CUT, _TYPICAL = 0.5, 0.81, 0.9
 """Cosines of gists. Unrelated footage is near 0.65, and the same event at another place near 0.86."""
 _UNLIKE, _ALIKE = 0.66, 0.76
+_UNFAMILIAR = (0.35, 0.7)
 _NEAR_BEST, _LEAST_CLOSE_LOOKS = 0.01, 2
 _LEAST_VIDEOS, _SUREST = 12, 3
 _WINDOWS_AT_ONCE = 100
@@ -80,13 +81,16 @@ class EventFinder:
         contrast = self.mute_contrast if self.mute_contrast and not len(footage.sound) else contrast
         closest = np.ones(len(spans)) if contrast.is_only_sound else cosines.max(1)
         trusts = np.interp(closest, [_UNRELATED, _UNLIKE, _ALIKE], [0.01, 0.1, 1])
-        likeness = gist_likeness(cosines) * contrast.shares.get("gist", 0)
+        likeness = np.zeros(cosines.shape)
         names, is_close = [name for name in contrast.shares if name != "gist"], closest > _UNLIKE
         if names and is_close.any():
             for part in np.array_split(np.flatnonzero(is_close), is_close.sum() // _WINDOWS_AT_ONCE + 1):
                 for name, sets in windows.describe(footage, spans[part], names).items():
                     likeness[part] += contrast.shares[name] * windows.likeness(sets, self.sets[name])
-        linear = likeness @ contrast.weights + contrast.offsets
+            trusts *= np.interp(likeness.max(1) / (contrast.usual_likeness + 1e-6), _UNFAMILIAR, [0.3, 1])
+        linear = (
+            likeness + gist_likeness(cosines) * contrast.shares.get("gist", 0)
+        ) @ contrast.weights + contrast.offsets
         # Above 0 and still in order, however poor.
         return np.asarray(np.where(linear > 1, linear, np.exp(np.minimum(linear, 1) - 1)) * trusts[:, None])
 

@@ -74,11 +74,11 @@ def _levels(sets: windows.Sets, cosines: Floats) -> dict[str, float]:
     if len(cosines) == 1:
         # The last member stands for nothing happening. One example's sound counts only if nothing moves in it.
         is_still, is_quiet = (name not in sets or sets[name][0, -1, -1] > 0.8 for name in ("motion", "sound"))
-        return {"sound" if is_still and not is_quiet else "motion": _LONE_LEVEL}
+        return {"sound" if is_still and not is_quiet else "roaming": _LONE_LEVEL}
     levels = {
         name: float(np.median((windows.likeness(each, each) - np.eye(len(each))).max(1))) for name, each in sets.items()
     }
-    del levels["motion" if levels["either hand"] > levels["motion"] + 0.2 else "either hand"]
+    levels = windows.with_one_motion(levels, lead=0.2)
     return {name: min(_LEVEL_SHARE * level, 0.7) for name, level in levels.items() if level >= _LEAST_LEVEL}
 
 

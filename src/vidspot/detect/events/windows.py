@@ -15,7 +15,9 @@ from vidspot.media import Timeline
 Sets = Mapping[str, Floats]
 """By channel: (windows, members, values). A member's squared length is its weight."""
 
-CLOSE_CHANNELS = ("change", "motion", "either hand", "sound")
+MOTION_CHANNELS = ("motion", "either hand", "roaming")
+"""Where it is; there or in the mirror; or anywhere. Only one of them is used."""
+CLOSE_CHANNELS = ("change", *MOTION_CHANNELS, "sound")
 """They tell events apart within one scene. All but sound need a full decode."""
 
 _WHOLE_WINDOWS = 2
@@ -50,14 +52,17 @@ def describe(footage: Footage, windows: Floats, names: Collection[str]) -> dict[
     """In the close channels. `windows` must rise."""
     makers: dict[str, Callable[[Footage, Floats], Floats]] = {"change": _change, "sound": _sound}
     sets = {name: makers[name](footage, windows) for name in names if name in makers}
-    if {"motion", "either hand"} & set(names):
+    if set(MOTION_CHANNELS) & set(names):
         moves = _moves(footage, windows)
-        turned = instants.mirrored({"motion": moves})["motion"]
-        sets["motion"] = _weighed(moves.reshape(len(windows), _MEMBERS, -1), _MOTION_NOISE)
-        sets["either hand"] = _weighed(
-            np.concatenate([moves, turned], axis=1).reshape(len(windows), 2 * _MEMBERS, -1), _MOTION_NOISE
-        )
+        moves["either hand"] = np.concatenate([moves["motion"], instants.mirrored(moves)["motion"]], axis=1)
+        sets |= {name: _weighed(each.reshape(*each.shape[:2], -1), _MOTION_NOISE) for name, each in moves.items()}
     return {name: sets[name] for name in names}
+
+
+def with_one_motion(merits: Mapping[str, float], lead: float = 0) -> dict[str, float]:
+    """Without the motion channels but the best. Plain motion stays unless another beats it by `lead`."""
+    best = max(MOTION_CHANNELS, key=lambda name: merits.get(name, -np.inf) + lead * (name == "motion"))
+    return {name: merit for name, merit in merits.items() if name == best or name not in MOTION_CHANNELS}
 
 
 def likeness(first: Floats, second: Floats) -> Floats:
@@ -88,14 +93,12 @@ def _change(footage: Footage, windows: Floats) -> Floats:
     )
 
 
-def _moves(footage: Footage, windows: Floats) -> Floats:
+def _moves(footage: Footage, windows: Floats) -> dict[str, Floats]:
     timeline, scan, step = footage.timeline, scan_frames(footage.timeline), instants.FINEST_STEP_SECONDS
-    seconds = windows[:, :1] + np.diff(windows) * (np.arange(_MEMBERS) + 0.5) / _MEMBERS
-    wanted = [instants.needed(timeline, scan, each, step, ["motion"]) for each in seconds]
-    footage.prepare({key: np.concatenate([each[key] for each in wanted]) for key in wanted[0]}, "Looking closer at")
-    return np.array(
-        [next(instants.described(footage, scan, each, step, ["motion"])).channels["motion"] for each in seconds]
-    )
+    seconds, names = windows[:, :1] + np.diff(windows) * (np.arange(_MEMBERS) + 0.5) / _MEMBERS, ["motion", "roaming"]
+    footage.prepare(instants.needed_for_all(timeline, scan, seconds, step, names), "Looking closer at")
+    described = [next(instants.described(footage, scan, each, step, names)).channels for each in seconds]
+    return {name: np.array([each[name] for each in described]) for name in names}
 
 
 def _sound(footage: Footage, windows: Floats) -> Floats:

@@ -1,6 +1,6 @@
 """Describe evenly spaced instants of a video in each channel: look, motion and sound."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -68,6 +68,13 @@ def needed(
         frames = frames_between(timeline, seconds[0] - margin_seconds, seconds[-1] + margin_seconds)
         wanted[motion_feature(lag)] = wanted[PIXELS] = np.unique(frames // stride * stride)
     return wanted
+
+
+def needed_for_all(
+    timeline: Timeline, scan: Frames, passages: Iterable[Floats], step_seconds: float, names: Collection[str]
+) -> dict[Feature, Frames]:
+    wanted = [needed(timeline, scan, seconds, step_seconds, names) for seconds in passages]
+    return {feature: np.concatenate([each[feature] for each in wanted]) for feature in wanted[0]}
 
 
 def described(

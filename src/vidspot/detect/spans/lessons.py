@@ -40,8 +40,7 @@ def lesson_of(examples: Sequence[Mark], rivals: Sequence[Mark], step_seconds: fl
             is_taken[max(end - _END_STEPS, start) : end + margin] = True
         taken = np.flatnonzero(is_taken)
         passages = [seconds[part] for part in np.split(taken, np.flatnonzero(np.diff(taken) > 1) + 1)]
-        wanted = [instants.needed(timeline, scan, passage, step_seconds, names) for passage in passages]
-        footage.prepare({key: np.concatenate([each[key] for each in wanted]) for key in wanted[0]}, "Learning from")
+        footage.prepare(instants.needed_for_all(timeline, scan, passages, step_seconds, names), "Learning from")
 
         places = np.interp(spans, np.arange(len(seconds) + 1), np.append(0, np.cumsum(is_taken)))
         places[:, 1] = np.maximum(places[:, 1], places[:, 0] + 1)
