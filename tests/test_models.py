@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from footage import assert_found, at_frames, encode
+from footage import assert_found, at_frames, encode, numbered
 
 import vidspot
 from vidspot import Detector, InputError, Moment, Video
@@ -36,6 +36,18 @@ def test_with_no_network_the_message_says_what_to_download_and_where(cli, farm, 
     assert "is damaged" in cli("find", farm[0], "--at", "5", status=2, **offline).stderr
     place.write_bytes(weights_of(dinov2.REPOSITORY).read_bytes())
     assert "found 5 moments" in cli("find", farm[0], "--at", f"{farm[1][0]}f", **offline).stderr
+
+
+def test_without_the_large_model_index_warns_and_does_the_rest(cli, tmp_path):
+    small = weights_of(dinov2.REPOSITORY)
+    (tmp_path / "models").mkdir()
+    (tmp_path / "models" / small.parent.name).symlink_to(small.parent)
+    offline = {"VIDSPOT_MODELS": str(tmp_path / "models"), "HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "hub")}
+    video = encode(tmp_path / "a.mp4", numbered(20))
+    warning, done = cli("index", video, **offline).stderr.splitlines()
+    assert "not indexing for sentences" in warning
+    assert done.startswith("Indexed")
+    assert "siglip2" in cli("find", video, "--text", "a cow", status=2, **offline).stderr
 
 
 def test_the_papers_formulas():

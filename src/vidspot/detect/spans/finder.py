@@ -54,7 +54,8 @@ class SpanFinder:
             parts.append(np.array([np.max([model.curves(view) for view in views], axis=0) for model in models]))
             shots.append(block.shots)
 
-        traces, least = [], float(evidence_of(np.array(request.threshold)))
+        # Sure spans are kept at any threshold, since they decide which of another finder's may stand.
+        traces, least = [], float(evidence_of(np.array(min(request.threshold, 0.5))))
         for action, model, curves in zip(self.actions, models, np.concatenate(parts, axis=1), strict=True):
             spans, means = segment(curves, np.concatenate(shots), model.form)
             evidence = _evidence(means, model)
