@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from vidspot.errors import InputError, ModelMissing, SearchWarning, UnreadableVideo, VidspotError
 
 if TYPE_CHECKING:
-    from vidspot.api import VideoInfo, build_index, export_moments, find, info, learn, rank, score
+    from vidspot.api import VideoInfo, build_index, build_storyboard, export_moments, find, info, learn, rank, score
     from vidspot.detector import Detector
     from vidspot.index import cache_usage, clear_cache
     from vidspot.media import Video
@@ -25,6 +25,7 @@ __all__ = [
     "VideoInfo",
     "VidspotError",
     "build_index",
+    "build_storyboard",
     "cache_usage",
     "clear_cache",
     "export_moments",

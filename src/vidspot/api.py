@@ -17,8 +17,9 @@ from vidspot.files import PathLike, check_output
 from vidspot.gathering import At, Like, Text, gather
 from vidspot.index import Footage, open_video
 from vidspot.jobs import Tally, Videos, run_on_each
-from vidspot.media import Stretch, videos_in
+from vidspot.media import Stretch, Video, videos_in
 from vidspot.moments import Moment, Moments, parse_place
+from vidspot.storyboard import Storyboard, storyboard_of
 from vidspot.teaching import teach
 
 Table = PathLike | Iterable[Moment]
@@ -127,9 +128,7 @@ class VideoInfo:
 
 
 def info(video: PathLike) -> VideoInfo:
-    if Path(video).is_dir():
-        raise InputError(f"{video}: is a folder; name one video")
-    timeline = open_video(videos_in([Path(video)])[0]).timeline
+    timeline = _one_video(video).timeline
     return VideoInfo(
         len(timeline),
         round(timeline.duration_seconds, 6),
@@ -141,6 +140,14 @@ def info(video: PathLike) -> VideoInfo:
         timeline.recorded_at,
         timeline.damage,
     )
+
+
+def build_storyboard(
+    video: PathLike, *, wanted: str = "clip", tree: str | None = None, branching: int = 4
+) -> Storyboard:
+    """The video's keyframes in a tree: the one that suits finding a "clip" or a "still", or else `tree`."""
+    with _one_video(video) as opened:
+        return storyboard_of(Footage(opened), wanted, tree, branching)
 
 
 def score(found: Table, truth: Table, *, within: str | float = "20f", overlap: float = 0.5) -> Scores:
@@ -161,6 +168,12 @@ def export_moments(moments: Table, *, to: str, output: PathLike) -> list[Path]:
         tables = [Path(moments)] if isinstance(moments, str | os.PathLike) else []
         check_output(Path(output), table.videos + tables)
     return EXPORTERS[to](table.filter(lambda moment: moment.match), Path(output))
+
+
+def _one_video(video: PathLike) -> Video:
+    if Path(video).is_dir():
+        raise InputError(f"{video}: is a folder; name one video")
+    return open_video(videos_in([Path(video)])[0])
 
 
 def _moments(table: Table) -> Moments:

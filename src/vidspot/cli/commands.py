@@ -11,7 +11,7 @@ from typer import Argument, Option
 
 import vidspot
 from vidspot.cli.terminal import counted, printable, say
-from vidspot.files import check_output
+from vidspot.files import check_output, write_bytes
 from vidspot.moments import Moments, format_clock, parse_box
 
 if TYPE_CHECKING:
@@ -150,6 +150,28 @@ def export(
     """Turn a table into stills, a contact sheet or a summary."""
     written = vidspot.export_moments(table, to=to.lower(), output=output)
     say(f"Wrote {counted(len(written), 'still')} in {output}." if output.is_dir() else f"Wrote {output}.")
+
+
+@app.command()
+def storyboard(
+    video: Annotated[Path, Argument(show_default=False)],
+    output: Annotated[Path, Option("--output", "-o", help="A sheet (.jpg or .png), or the whole tree (.json).")],
+    wanted: Annotated[str, Option("--for", metavar="clip|still", help="Keep time order, or group by look.")] = "clip",
+    tree: Annotated[str | None, Option(metavar="NAME", help="One of the paper's five trees instead.")] = None,
+    branching: Annotated[int, Option(metavar="N", help="The most children of a node.")] = 4,
+) -> None:
+    """Show a video at a glance, in sharp keyframes."""
+    from vidspot.export.sheet import SHEET_SUFFIXES, write_sheet
+
+    if output.suffix.lower() not in (suffixes := (*SHEET_SUFFIXES, ".json")):
+        raise vidspot.InputError(f"{output}: a storyboard's name must end in one of {', '.join(suffixes)}")
+    check_output(output, [video])
+    board = vidspot.build_storyboard(video, wanted=wanted.lower(), tree=tree, branching=branching)
+    if output.suffix.lower() == ".json":
+        write_bytes(output, board.to_json().encode())
+    else:
+        write_sheet(board.overview(max(branching, 16)), output)
+    say(f"Wrote {output}: {counted(len(board.keyframes), 'keyframe')} in a {board.kind} tree.")
 
 
 @app.command()

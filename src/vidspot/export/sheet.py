@@ -13,14 +13,14 @@ from vidspot.moments import Moment, Moments, format_clock
 MOST_MOMENTS = 2000
 _TILE_PIXELS, _CAPTION_PIXELS, _MARGIN_PIXELS = 320, 42, 8
 _BOX_COLOUR = "#ffd400"
-_SUFFIXES = (".jpg", ".jpeg", ".png")
+SHEET_SUFFIXES = (".jpg", ".jpeg", ".png")
 
 
 def write_sheet(moments: Moments, path: Path) -> list[Path]:
     import matplotlib
 
-    if path.suffix.lower() not in _SUFFIXES:
-        raise InputError(f"{path}: a sheet's name must end in one of {', '.join(_SUFFIXES)}")
+    if path.suffix.lower() not in SHEET_SUFFIXES:
+        raise InputError(f"{path}: a sheet's name must end in one of {', '.join(SHEET_SUFFIXES)}")
     if not 0 < len(moments) <= MOST_MOMENTS:
         raise InputError(f"{path}: a sheet shows 1 to {MOST_MOMENTS} moments, and the table has {len(moments)}")
     # Pillow's own font has only Latin letters.
