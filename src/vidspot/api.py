@@ -160,11 +160,14 @@ def score(found: Table, truth: Table, *, within: str | float = "20f", overlap: f
 
 
 def export_moments(moments: Table, *, to: str, output: PathLike) -> list[Path]:
-    """Write "stills" into a folder, or a "sheet" or "summary" to a file. Returns the files."""
+    """Write the moments in one of the `export` command's formats. Returns the files.
+
+    `output` is a folder for "stills" and "clips", and for a format that describes one video if there are several.
+    """
     if to not in EXPORTERS:
         raise InputError(f"cannot export to {to!r}; there are: {', '.join(EXPORTERS)}")
     table = _moments(moments)
-    if to != "stills":
+    if to in ("sheet", "summary") or Path(output).is_file():
         tables = [Path(moments)] if isinstance(moments, str | os.PathLike) else []
         check_output(Path(output), table.videos + tables)
     return EXPORTERS[to](table.filter(lambda moment: moment.match), Path(output))

@@ -5,16 +5,21 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+import numpy as np
+
 from vidspot.detect.examples import Still
 from vidspot.detector import Detector
 from vidspot.detector_file import is_detector_file
 from vidspot.errors import InputError
 from vidspot.files import VIDEO_SUFFIXES, PathLike
+from vidspot.index import placed
 from vidspot.jobs import Videos, named_paths
 from vidspot.media import STILL_SUFFIXES, files_in, videos_in
+from vidspot.media.timeline import ROUNDING_SECONDS
 from vidspot.moments import DEFAULT_LABEL, Moment, Moments, parse_place
 from vidspot.moments.collection import label_key
 from vidspot.moments.folders import label_of_folder
+from vidspot.moments.foreign import read_foreign
 
 Example = PathLike | Moment | Detector
 Like = Example | Iterable[Example]
@@ -94,6 +99,24 @@ def _read_folder_into(examples: Examples, folder: Path) -> None:
     examples.files += [still.path for still in stills]
 
 
+def _fitted(coded: list[Moment]) -> list[Moment]:
+    """Other tools let a span run past the video's end, and some can only write a key frame as a span of one frame."""
+    fitted, is_long = [], set[str]()
+    for group in Moments(coded).grouped(lambda moment: moment.video).values():
+        [(video, starts)] = placed(replace(moment, end_time_seconds=None) for moment in group)
+        for start, end_seconds in zip(starts, (moment.end_time_seconds for moment in group), strict=True):
+            if end_seconds is not None:
+                if end_seconds < (start.time_seconds or 0) - ROUNDING_SECONDS:
+                    raise start.error("its end is before its start")
+                end_frame = (
+                    int(np.searchsorted(video.timeline.edges_seconds, end_seconds + ROUNDING_SECONDS, side="right")) - 1
+                )
+                start = replace(start, end_frame=max(end_frame, (start.frame or 0) + 1))
+                is_long |= {start.label} if end_frame > (start.frame or 0) + 1 else set()
+            fitted.append(start)
+    return [moment if moment.label in is_long else replace(moment, end_frame=None) for moment in fitted]
+
+
 def _read_into(examples: Examples, path: Path) -> None:
     if not path.exists():
         raise InputError(f"{path}: no such file")
@@ -106,6 +129,11 @@ def _read_into(examples: Examples, path: Path) -> None:
         examples.moments.append(Moment(path.resolve(), origin=str(path)))
     elif is_detector_file(path):
         examples.detectors.append(Detector.load(path))
+    elif (coded := read_foreign(path, examples.searched)) is not None:
+        if not coded:
+            raise InputError(f"{path}: has no annotations")
+        only = examples.searched[0].resolve() if len(examples.searched) == 1 else None
+        examples.moments += _fitted([replace(moment, video=moment.video or only) for moment in coded])
     elif moments := Moments.load(path):
         examples.moments += moments
     else:

@@ -26,6 +26,8 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
+_FORMATS = "stills, clips, sheet, summary, srt, chapters, losslesscut, edl, otio, elan, boris or deepethogram."
+
 Videos = Annotated[list[Path], Argument(help="Videos, or folders of them.", show_default=False)]
 At = Annotated[
     list[str] | None,
@@ -34,7 +36,7 @@ At = Annotated[
     ),
 ]
 Like = Annotated[
-    list[Path] | None, Option(help="Examples: a moments table, a detector, a still, a clip, or a folder of them.")
+    list[Path] | None, Option(help="Examples: a table (ours, ELAN, BORIS, LosslessCut), a detector, stills or clips.")
 ]
 Text = Annotated[
     list[str] | None, Option(metavar="SENTENCE", help="What to look for, in words. Repeat it for more labels.")
@@ -144,12 +146,13 @@ def learn(
 @app.command()
 def export(
     table: Annotated[Path, Argument(help="A moments table.", show_default=False)],
-    to: Annotated[str, Option(metavar="FORMAT", help="stills, sheet or summary.")],
-    output: Annotated[Path, Option("--output", "-o", help="A folder for stills; otherwise a file.")],
+    to: Annotated[str, Option(metavar="FORMAT", help=_FORMATS)],
+    output: Annotated[Path, Option("--output", "-o", help="A file; or a folder, for stills, clips or several videos.")],
 ) -> None:
-    """Turn a table into stills, a contact sheet or a summary."""
+    """Turn a table into stills, clips, a contact sheet or another tool's file."""
     written = vidspot.export_moments(table, to=to.lower(), output=output)
-    say(f"Wrote {counted(len(written), 'still')} in {output}." if output.is_dir() else f"Wrote {output}.")
+    noun = {"stills": "still", "clips": "clip"}.get(to.lower(), "file")
+    say(f"Wrote {counted(len(written), noun)} in {output}." if output.is_dir() else f"Wrote {output}.")
 
 
 @app.command()

@@ -38,9 +38,9 @@ T = TypeVar("T")
 
 
 def read_table(path: Path) -> list[Moment]:
-    text = _text_of(path)
+    text = text_of(path)
     separator, header_row = _find_header(text, path)
-    rows = itertools.islice(_rows(text, separator, path), header_row - 1, None)
+    rows = itertools.islice(rows_of(text, separator, path), header_row - 1, None)
     names = _column_names(next(rows)[1], f"{path}, row {header_row}")
     records = []
     for number, cells in rows:
@@ -59,12 +59,16 @@ def read_table(path: Path) -> list[Moment]:
     return [_moment(record, origin, decimal_marks, find_video) for origin, record in records]
 
 
-def _text_of(path: Path) -> str:
+def check_size(path: Path) -> None:
+    if not path.is_file():
+        raise InputError(f"{path}: {'is not a file' if path.exists() else 'no such file'}")
+    if path.stat().st_size > LARGEST_TABLE_BYTES:
+        raise InputError(f"{path}: is over {LARGEST_TABLE_BYTES // 2**20} MB, too large for a moments table")
+
+
+def text_of(path: Path) -> str:
     try:
-        if not path.is_file():
-            raise InputError(f"{path}: {'is not a file' if path.exists() else 'no such file'}")
-        if path.stat().st_size > LARGEST_TABLE_BYTES:
-            raise InputError(f"{path}: is over {LARGEST_TABLE_BYTES // 2**20} MB, too large for a moments table")
+        check_size(path)
         text: str = webencodings.decode(path.read_bytes(), "utf-8", errors="strict")[0]
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
@@ -74,7 +78,7 @@ def _text_of(path: Path) -> str:
     return text
 
 
-def _rows(text: str, separator: str, path: Path) -> Iterator[tuple[int, list[str]]]:
+def rows_of(text: str, separator: str, path: Path) -> Iterator[tuple[int, list[str]]]:
     """Rows, numbered as a spreadsheet numbers them, with their cells trimmed."""
     # A sentinel row shows a quote that is never closed, which would silently swallow every row after it.
     reader = csv.reader(io.StringIO(f"{text}\n\0", newline=""), delimiter=separator, skipinitialspace=True)
@@ -99,7 +103,7 @@ def _find_header(text: str, path: Path) -> tuple[str, int]:
     best: tuple[int, str, int] | None = None
     for separator in _SEPARATORS:
         try:
-            for number, cells in itertools.islice(_rows(text[:200_000], separator, path), _TITLE_ROWS):
+            for number, cells in itertools.islice(rows_of(text[:200_000], separator, path), _TITLE_ROWS):
                 known = [_known(cell) for cell in cells if cell]
                 if separator == " " and None in known:
                     continue  # A title such as "Video and frame list" is not a header.

@@ -25,7 +25,7 @@ TREES: dict[str, Callable[[Keyframes, int], Tree]] = {
     "split-balanced": split_balanced_tree,
 }
 MOST_BRANCHING = 64
-_FAR_SECONDS = 10
+_FAR_SECONDS, _CODING_NOISE = 10, 0.02
 _MOST_COMPARED = 300
 """Of more keyframes than this, an even sample stands for the rest."""
 
@@ -96,7 +96,7 @@ def is_repetitive(keyframes: Keyframes) -> bool:
     some, seconds = _sample(np.arange(len(keyframes))), keyframes.edges_seconds[:-1]
     usual = np.median(np.abs(np.diff(keyframes.colours, axis=0)).sum(1)) / 2
     is_far = np.abs(seconds[some, None] - seconds) > _FAR_SECONDS
-    return bool(((keyframes.distances(some, slice(None)) <= usual + 1e-6) & is_far).any(1).mean() > 0.5)
+    return bool(((keyframes.distances(some, slice(None)) <= usual + _CODING_NOISE) & is_far).any(1).mean() > 0.5)
 
 
 def _sample(members: Frames) -> Frames:

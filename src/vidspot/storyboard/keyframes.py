@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from vidspot.features import Floats
@@ -31,9 +30,9 @@ class Keyframes:
 
     def distances(self, first: Frames | slice, second: Frames | slice) -> Floats:
         """One less the intersection of their histograms, which is half the L1 distance."""
-        distances, _ = cv2.batchDistance(self.colours[first], self.colours[second], cv2.CV_32F, normType=cv2.NORM_L1)
-        distances /= 2
-        return np.asarray(distances, np.float32)
+        from scipy.spatial.distance import cdist
+
+        return np.asarray(cdist(self.colours[first], self.colours[second], "cityblock") / 2)
 
 
 def keyframes_of(footage: Footage, step_seconds: float = STEP_SECONDS) -> Keyframes:

@@ -12,11 +12,11 @@ Merge = tuple[int, int, float]
 
 def visual_tree(keyframes: Keyframes, branching: int) -> Tree:
     from scipy.cluster.hierarchy import linkage
-    from scipy.spatial.distance import squareform
+    from scipy.spatial.distance import pdist
 
     if len(keyframes) < 2:
         return Tree(len(keyframes))
-    rows = linkage(squareform(keyframes.distances(slice(None), slice(None)), checks=False), "complete")
+    rows = linkage(pdist(keyframes.colours[:, keyframes.colours.any(0)], "cityblock"), "complete")
     return _widened([(int(first), int(second), distance) for first, second, distance, _ in rows.tolist()], branching)
 
 
