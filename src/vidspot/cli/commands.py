@@ -1,5 +1,6 @@
 """The commands. Each imports what it needs when it runs, so that `--help` starts at once."""
 
+import contextlib
 import json
 import shlex
 from dataclasses import asdict
@@ -153,6 +154,28 @@ def export(
     written = vidspot.export_moments(table, to=to.lower(), output=output)
     noun = {"stills": "still", "clips": "clip"}.get(to.lower(), "file")
     say(f"Wrote {counted(len(written), noun)} in {output}." if output.is_dir() else f"Wrote {output}.")
+
+
+@app.command()
+def browse(
+    video: Annotated[Path, Argument(help="A video, or a folder of them.", show_default=False)],
+    marks: Annotated[Path | None, Option(help="The table to keep marks in (default: beside the video).")] = None,
+    port: Annotated[int, Option(metavar="N", min=0, max=65535, help="Default: any free one.", show_default=False)] = 0,
+    no_open: Annotated[bool, Option("--no-open", help="Only print the page's address.")] = False,
+) -> None:
+    """Browse, mark, review and export in the browser."""
+    import webbrowser
+
+    from vidspot.web.server import serve
+
+    def on_ready(url: str) -> None:
+        print(url, flush=True)
+        say("Press Ctrl-C to stop. Marks are saved as you make them.")
+        if not no_open:
+            webbrowser.open(url)
+
+    with contextlib.suppress(KeyboardInterrupt):
+        serve(video, marks, port, on_ready)
 
 
 @app.command()

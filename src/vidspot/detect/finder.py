@@ -46,6 +46,11 @@ class Trace:
     best_frames: Frames | None = None
     """Where in each span its evidence peaks, if that is known."""
 
+    def thinned(self, most: int) -> tuple[Frames, Floats]:
+        """The curve, as the highest of each group of points, so that it loses no peak."""
+        starts = np.arange(0, len(self.curve), len(self.curve) // most + 1)
+        return self.curve_frames[starts], np.maximum.reduceat(self.curve, starts)
+
 
 class Curves(NamedTuple):
     """How the scores ran through one video."""

@@ -30,10 +30,8 @@ def write_plot(curves: Sequence[Curves], moments: Moments, threshold: float, pat
     for axes, (video, traces) in zip(figure.subplots(len(curves), squeeze=False)[:, 0], curves, strict=True):
         lines = {}
         for trace in traces:
-            # The highest of each group of points, so that thinning a long curve loses no peak.
-            starts = np.arange(0, len(trace.curve), len(trace.curve) // _MOST_POINTS + 1)
-            seconds, colour = video.timeline.times_seconds[trace.curve_frames[starts]], f"C{labels.index(trace.label)}"
-            [lines[trace.label]] = axes.plot(seconds, np.maximum.reduceat(trace.curve, starts), color=colour, lw=1)
+            (frames, scores), colour = trace.thinned(_MOST_POINTS), f"C{labels.index(trace.label)}"
+            [lines[trace.label]] = axes.plot(video.timeline.times_seconds[frames], scores, color=colour, lw=1)
         for (path_found, label), found in moments.grouped(lambda moment: (moment.video, moment.label)).items():
             if path_found == video.path.absolute():
                 places = np.array([(m.score, m.time_seconds, m.end_time_seconds or m.time_seconds) for m in found])

@@ -70,6 +70,11 @@ def orientation_of(frame: av.VideoFrame) -> tuple[bool, bool, bool]:
     return (True, b < 0, c < 0) if abs(b) > abs(a) else (False, d < 0, a < 0)
 
 
+def upright(picture: Picture, orientation: tuple[bool, bool, bool]) -> Picture:
+    transpose, flip_rows, flip_columns = orientation
+    return (picture.swapaxes(0, 1) if transpose else picture)[:: -1 if flip_rows else 1, :: -1 if flip_columns else 1]
+
+
 def shrink(picture: Picture, side: int, crop: Crop = WHOLE_PICTURE) -> Picture:
     """A square thumbnail of a still, as `Renderer.thumbnail` makes of a frame."""
     part = crop.of(picture)
@@ -90,6 +95,11 @@ class Renderer:
         frame = _deinterlaced(frame) if frame.interlaced_frame else frame
         return np.ascontiguousarray(self._render(frame, self._timeline.width, self._timeline.height, _FINE_SCALING))
 
+    def preview(self, frame: av.VideoFrame, longest_side: int) -> Picture:
+        sides = self._timeline.width, self._timeline.height
+        width, height = (max(round(side * min(longest_side / max(sides), 1)), 1) for side in sides)
+        return np.ascontiguousarray(self._render(frame, width, height, Interpolation.AREA))
+
     def thumbnail(self, frame: av.VideoFrame, side: int, crop: Crop) -> Picture:
         # Scale the whole frame so that the crop comes out at the thumbnail's size; never enlarge what is cut away.
         width = min(round(side / (crop.right - crop.left)), max(self._timeline.width, side))
@@ -97,7 +107,7 @@ class Renderer:
         return shrink(self._render(frame, width, height, Interpolation.AREA), side, crop)
 
     def _render(self, frame: av.VideoFrame, width: int, height: int, scaling: Interpolation) -> Picture:
-        transpose, flip_rows, flip_columns = self._timeline.orientation
+        transpose, _, _ = self._timeline.orientation
         is_hdr = frame.color_trc in (PQ, HLG)
         # Players take high-definition video that does not name its colours for BT.709.
         is_unnamed_hd = frame.colorspace == _UNSPECIFIED_COLOURS and frame.height > _TALLEST_STANDARD_DEFINITION
@@ -110,8 +120,7 @@ class Renderer:
             threads=1,
         ).to_ndarray()
         shown = tone_mapped(picture.astype(np.uint16), frame.color_trc) if is_hdr else np.asarray(picture, np.uint8)
-        shown = shown.swapaxes(0, 1) if transpose else shown
-        return shown[:: -1 if flip_rows else 1, :: -1 if flip_columns else 1]
+        return upright(shown, self._timeline.orientation)
 
 
 def _deinterlaced(frame: av.VideoFrame) -> av.VideoFrame:

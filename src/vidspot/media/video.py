@@ -77,6 +77,10 @@ class Video:
         read = partial(self._rendered, render=partial(Renderer.thumbnail, side=side, crop=crop))
         return read_ahead(self.timeline, numbers, read, ahead_frames=_AHEAD_THUMBNAILS)
 
+    def previews(self, numbers: Frames, longest_side: int) -> Pictures:
+        """Like `frames`, but no larger than this, and on the caller's own thread. `numbers` must rise."""
+        return self._rendered(numbers, partial(Renderer.preview, longest_side=longest_side))
+
     def number_at(self, *, seconds: float) -> int:
         """The frame that is on screen at this time."""
         if not 0 <= seconds <= self.timeline.duration_seconds + ROUNDING_SECONDS:

@@ -75,7 +75,11 @@ class Moments(Sequence[Moment]):
         """Write the moments table, with videos named relative to it where they lie near it."""
         path = Path(path)
         check_output(path, self.videos)
-        save_csv(path, self.to_csv(functools.cache(lambda video: name_from(path.parent, video))))
+        save_csv(path, self.text_for(path))
+
+    def text_for(self, path: Path) -> str:
+        """What `save` would write there."""
+        return self.to_csv(functools.cache(lambda video: name_from(path.parent, video)))
 
     def to_csv(self, name_video: Callable[[Path], str] = Path.as_posix) -> str:
         columns, records = self._records(name_video)

@@ -7,13 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from vidspot.detect.sampling import evenly
 from vidspot.errors import InputError
 from vidspot.index import Footage
-from vidspot.media import Frames
 from vidspot.moments import Moment, Moments, format_clock
 from vidspot.storyboard.balanced import backtrack_balanced_tree, complete_tree, split_balanced_tree
-from vidspot.storyboard.keyframes import Keyframes, keyframes_of
+from vidspot.storyboard.keyframes import Keyframes, keyframes_of, sample
 from vidspot.storyboard.linked import temporal_visual_tree, visual_tree
 from vidspot.storyboard.tree import Tree
 
@@ -26,8 +24,6 @@ TREES: dict[str, Callable[[Keyframes, int], Tree]] = {
 }
 MOST_BRANCHING = 64
 _FAR_SECONDS, _CODING_NOISE = 10, 0.02
-_MOST_COMPARED = 300
-"""Of more keyframes than this, an even sample stands for the rest."""
 
 
 @dataclass(frozen=True)
@@ -40,8 +36,7 @@ class Storyboard:
 
     def representative(self, node: int) -> int:
         """The frame of the node's keyframe that is most like its others."""
-        members = _sample(self.tree.members(node))
-        return int(self.keyframes.frames[members[self.keyframes.distances(members, members).sum(1).argmin()]])
+        return self.keyframes.representative(self.tree.members(node))
 
     def stretches_seconds(self, node: int) -> list[tuple[float, float]]:
         """The parts of the video that the node stands for. Only in the visual tree can there be several."""
@@ -93,11 +88,7 @@ def is_repetitive(keyframes: Keyframes) -> bool:
     """Whether most keyframes have another, far away in time, that is as like them as neighbours usually are."""
     if len(keyframes) < 2:
         return False
-    some, seconds = _sample(np.arange(len(keyframes))), keyframes.edges_seconds[:-1]
+    some, seconds = sample(np.arange(len(keyframes))), keyframes.edges_seconds[:-1]
     usual = np.median(np.abs(np.diff(keyframes.colours, axis=0)).sum(1)) / 2
     is_far = np.abs(seconds[some, None] - seconds) > _FAR_SECONDS
     return bool(((keyframes.distances(some, slice(None)) <= usual + _CODING_NOISE) & is_far).any(1).mean() > 0.5)
-
-
-def _sample(members: Frames) -> Frames:
-    return members if len(members) <= _MOST_COMPARED else members[evenly(len(members), _MOST_COMPARED)]

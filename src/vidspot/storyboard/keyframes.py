@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from vidspot.detect.sampling import evenly
 from vidspot.features import Floats
 from vidspot.features.appearance import CLARITY, COLOURS
 from vidspot.index import Footage
@@ -12,6 +13,8 @@ from vidspot.media import Frames
 STEP_SECONDS, MOST_KEYFRAMES = 0.5, 7200
 """A video of over an hour gets a longer step, since the visual tree compares every keyframe with every other."""
 _DARK_LUMA = 20
+_MOST_COMPARED = 300
+"""Of more keyframes than this, an even sample stands for the rest."""
 _SAMPLES_PER_SECOND, _KERNEL_SAMPLES = 5, 25
 """The kernel reaches so many samples each way: 10 s in all."""
 
@@ -33,6 +36,15 @@ class Keyframes:
         from scipy.spatial.distance import cdist
 
         return np.asarray(cdist(self.colours[first], self.colours[second], "cityblock") / 2)
+
+    def representative(self, members: Frames) -> int:
+        """The frame of the member that is most like the others."""
+        members = sample(members)
+        return int(self.frames[members[self.distances(members, members).sum(1).argmin()]])
+
+
+def sample(members: Frames) -> Frames:
+    return members if len(members) <= _MOST_COMPARED else members[evenly(len(members), _MOST_COMPARED)]
 
 
 def keyframes_of(footage: Footage, step_seconds: float = STEP_SECONDS) -> Keyframes:

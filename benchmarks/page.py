@@ -1,0 +1,108 @@
+"""Time the page in chromium, on a video that it has never seen.
+
+    python benchmarks/page.py VIDEO [MARK_FRAME...]
+
+With marks, it also searches, accepts finds, and times each new answer.
+"""
+
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from playwright.sync_api import Page, sync_playwright
+
+_TILES_SHOWN = """before => {
+  const pictures = [...document.querySelectorAll('.tile img')];
+  return pictures.length > 1 && pictures.every(p => p.naturalWidth) && pictures.map(p => p.src).join() !== before;
+}"""
+_TILES = "[...document.querySelectorAll('.tile img')].map(p => p.src).join()"
+_LOOKING_MS = 600
+"""How long a user rests on a keyframe before clicking it."""
+
+
+def seconds_of(act: Callable[[], object], wait: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    act()
+    wait()
+    return time.perf_counter() - start
+
+
+def until(page: Page, condition: str, argument: object = None) -> None:
+    page.wait_for_function(condition, arg=argument, polling=5)
+
+
+def zooms(page: Page, tile: int, *, rests: bool) -> list[float]:
+    """Down to the keyframes, and out again."""
+    times = []
+    while page.locator(".tile").count() == 8 and len(times) < 4:
+        before = page.evaluate(_TILES)
+        if rests:
+            page.locator(".tile").nth(tile).focus()
+        page.wait_for_timeout(_LOOKING_MS)
+        times.append(seconds_of(lambda: page.keyboard.press(str(tile + 1)), lambda: until(page, _TILES_SHOWN, before)))  # noqa: B023
+    for _ in times:
+        page.keyboard.press("Escape")
+    page.evaluate("document.activeElement.blur()")
+    page.wait_for_timeout(_LOOKING_MS)
+    return times
+
+
+def steps(page: Page, key: str, by: int) -> list[float]:
+    times, shown = [], "frame => document.getElementById('picture').dataset.frame == frame"
+    for _ in range(70):
+        frame = int(page.inner_text("#clock").split()[-1]) + by
+        times.append(seconds_of(lambda: page.keyboard.press(key), lambda: until(page, shown, frame)))  # noqa: B023
+        page.wait_for_timeout(50)
+    return times
+
+
+def searched(page: Page) -> None:
+    until(page, "() => !document.getElementById('searching').hidden")
+    until(page, "() => document.getElementById('searching').hidden")
+
+
+def main() -> None:
+    video, *marks = sys.argv[1:]
+    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
+        table = Path(folder, "marks.csv")
+        table.write_text("\n".join(["frame", *marks]))
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(viewport={"width": 1400, "height": 860}, bypass_csp=True)
+        page.set_default_timeout(3_600_000)
+        command, start = (
+            [sys.executable, "-m", "vidspot", "browse", video, "--marks", table, "--no-open"],
+            time.perf_counter(),
+        )
+        with subprocess.Popen(
+            command, stdout=subprocess.PIPE, text=True, env=os.environ | {"VIDSPOT_CACHE": folder}
+        ) as server:
+            try:
+                page.goto(server.stdout.readline())
+                until(page, _TILES_SHOWN, "")
+                results = {"first pictures": [time.perf_counter() - start]}
+                until(page, "() => document.getElementById('picture').dataset.frame")
+                results["ready to mark"] = [time.perf_counter() - start]
+                results["zoom"] = zooms(page, 2, rests=False) + zooms(page, 6, rests=False)
+                results["zoom, after resting on it"] = zooms(page, 3, rests=True) + zooms(page, 5, rests=True)
+                results["frame step"] = steps(page, "ArrowRight", 1) + steps(page, "ArrowLeft", -1)
+                if marks:
+                    results["first search"] = [seconds_of(lambda: page.keyboard.press("f"), lambda: searched(page))]
+                    page.keyboard.press("n")
+                    results["answer to a correction"] = [
+                        seconds_of(lambda: page.keyboard.press("a"), lambda: searched(page)) for _ in range(2)
+                    ]
+            finally:
+                server.kill()
+    print(f"{'':28}{'median s':>9}{'worst s':>9}")
+    for name, times in results.items():
+        print(f"{name:28}{statistics.median(times):9.3f}{max(times):9.3f}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,113 @@
+"""What the page works on: its videos, their marks, and the latest search of each."""
+
+import functools
+import itertools
+import threading
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from vidspot.api import export_moments
+from vidspot.detector import Search
+from vidspot.errors import InputError
+from vidspot.export import EXPORTERS
+from vidspot.export.formats import Format
+from vidspot.gathering import gather
+from vidspot.index import Footage, open_video
+from vidspot.media import Video
+from vidspot.moments import Moment
+from vidspot.moments.folders import safe_name
+from vidspot.storyboard.keyframes import Keyframes, keyframes_of
+from vidspot.teaching import teach
+from vidspot.web.marks import MarksTable
+from vidspot.web.pictures import Pictures
+from vidspot.web.tasks import Task
+
+LEAST_SCORE = 0.2
+"""Where the threshold slider starts."""
+_VIDEOS_OPEN = 3
+_ENDINGS = {"stills": " stills", "clips": " clips", "sheet": ".jpg", "summary": " summary.csv"}
+
+
+class Session:
+    def __init__(self, videos: Sequence[Path], table: Path) -> None:
+        self.paths, self.table = list(videos), MarksTable(table, videos)
+        self.searches: dict[int, Task[Search]] = {}
+        self.results: dict[int, Search] = {}
+        self._outlines: dict[int, Task[Keyframes]] = {}
+        self._opened, self._lock = functools.lru_cache(_VIDEOS_OPEN)(self._open), threading.Lock()
+
+    def video(self, number: int) -> Video:
+        with self._lock:
+            return self._opened(number)[0]
+
+    def pictures(self, number: int) -> Pictures:
+        with self._lock:
+            return self._opened(number)[1]
+
+    def _open(self, number: int) -> tuple[Video, Pictures]:
+        video = open_video(self.paths[number])
+        return video, Pictures(video)
+
+    def outline(self, number: int) -> Task[Keyframes]:
+        """The keyframes are worked out for one video at a time, and give way to any search."""
+        if number not in self._outlines:
+            for task in self._outlines.values():
+                task.cancel()
+
+            def work() -> Keyframes:
+                with open_video(self.paths[number]) as video:
+                    return keyframes_of(Footage(video))
+
+            self._outlines = {number: Task(work, lambda: any(t.is_running for t in list(self.searches.values())))}
+        return self._outlines[number]
+
+    def search(self, number: int, sentence: str) -> None:
+        """From all the table's marks. An earlier search that still runs is dropped."""
+        path, marks = self.paths[number], self.table.read()
+        if not sentence.strip() and not any(mark.match for mark in marks):
+            raise InputError("mark an example first, or describe it in a sentence")
+
+        def work() -> Search:
+            examples = gather(marks, videos=path, text=[sentence] if sentence.strip() else [])
+            return teach(examples, only_to="find").search(path, threshold=LEAST_SCORE, curves=1)
+
+        self.cancel(number)
+        self.searches[number] = Task(work)
+
+    def cancel(self, number: int) -> None:
+        self.result(number)
+        if task := self.searches.pop(number, None):
+            task.cancel()
+
+    def result(self, number: int) -> Search | None:
+        """Of the latest search that finished."""
+        if (task := self.searches.get(number)) and task.result:
+            self.results[number] = task.result
+        return self.results.get(number)
+
+    def finds(self, number: int) -> list[Moment]:
+        """Those that the user has not yet given a word on."""
+        result, marks = self.result(number), self.table.of(self.video(number))
+        said = {(mark.label, mark.frame, mark.end_frame) for mark in marks}
+        found = result.moments if result else ()
+        return [m for m in found if m.score != 1 and (m.label, m.frame, m.end_frame) not in said]
+
+    def export(self, number: int, to: str, threshold: float) -> Path:
+        """The marks, and the finds above the threshold, under a new name beside the table."""
+        if to not in EXPORTERS:
+            raise InputError(f"cannot export to {to!r}")
+        moments = [mark for mark in self.table.of(self.video(number)) if mark.match]
+        moments += [find for find in self.finds(number) if (find.score or 0) >= threshold]
+        if not moments:
+            raise InputError("there is nothing to export yet")
+        exporter, stem = EXPORTERS[to], safe_name(self.paths[number].stem)
+        ending = exporter.ending if isinstance(exporter, Format) else _ENDINGS[to]
+        names = (f"{stem}{f'~{copy}' if copy > 1 else ''}{ending}" for copy in itertools.count(1))
+        output = next(path for name in names if not (path := self.table.path.parent / "exports" / name).exists())
+        # Under one name, or a format that describes one video would take the marks' and the finds' for two.
+        video = self.paths[number].resolve()
+        export_moments(
+            sorted((replace(m, video=video) for m in moments), key=lambda m: m.frame or 0), to=to, output=output
+        )
+        return output

@@ -1,0 +1,206 @@
+"""The page, in a real browser, against the real command."""
+
+import os
+import shutil
+import subprocess
+import sys
+import urllib.error
+import urllib.request
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import pytest
+from footage import assert_found, encode, number_on, numbered
+from PIL import Image
+from playwright.sync_api import expect, sync_playwright
+
+from vidspot import Moments
+from vidspot.web.marks import default_table
+
+expect.set_options(timeout=60_000)
+HOSTILE = "<img src=x onerror=alert(1)>"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = shutil.which("chromium")
+    if not program and not os.environ.get("CI"):
+        pytest.skip("chromium is not installed")
+    assert program
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def page(browser):
+    context = browser.new_context(viewport={"width": 1400, "height": 860})
+    page, faults = context.new_page(), []
+    page.on("pageerror", lambda error: faults.append(error))
+    page.on("dialog", lambda dialog: faults.append(dialog.message))
+    page.on("request", lambda request: request.url.startswith("http://127.0.0.1") or faults.append(request.url))
+    yield page
+    context.close()
+    assert not faults
+
+
+@contextmanager
+def serving(*words):
+    command = [sys.executable, "-m", "vidspot", "browse", *map(str, words), "--no-open"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            yield process.stdout.readline().strip()
+        finally:
+            process.kill()
+
+
+def opened(page, url):
+    page.goto(url)
+    expect(page.locator("#picture")).to_have_attribute("data-frame", "0")
+
+
+def press(page, *keys):
+    for key in keys:
+        page.keyboard.press(key)
+
+
+def step_to(page, frame):
+    tens, ones = divmod(abs(apart := frame - int(page.inner_text("#clock").split()[-1])), 10)
+    arrow = "ArrowRight" if apart > 0 else "ArrowLeft"
+    press(page, *[f"Shift+{arrow}"] * tens, *[arrow] * ones)
+    expect(page.locator("#picture")).to_have_attribute("data-frame", str(frame))
+
+
+def look(page, name):
+    if folder := os.environ.get("VIDSPOT_SCREENSHOTS"):
+        page.wait_for_timeout(700)
+        page.screenshot(path=Path(folder, f"{name}.png"), full_page=True)
+
+
+def test_the_whole_job(page, farm, tmp_path):
+    video, table, cows = Path(shutil.copy(farm[0], tmp_path)), tmp_path / "cows.marks.csv", farm[1]
+    with serving(video) as url:
+        opened(page, url)
+        expect(page.locator("#table")).to_have_text(str(table))
+        expect(page.locator("#outline")).to_have_text("")
+        look(page, "opened")
+        whole = page.inner_text("#stretch")
+        page.locator(".tile").first.click()
+        expect(page.locator("#stretch")).not_to_have_text(whole)
+        press(page, "Escape")
+        expect(page.locator("#stretch")).to_have_text(whole)
+
+        press(page, "l")
+        page.keyboard.type("cow\n")
+        for frame in cows[:2]:
+            step_to(page, frame)
+            press(page, "m")
+        press(page, "f")
+        expect(page.locator("#searching")).to_be_visible()
+        look(page, "searching")
+        expect(page.locator("#find-count")).to_contain_text("3 found")
+        press(page, "n")
+        look(page, "review")
+        page.locator("#finds .card:not(.under) .reject").first.click()
+        expect(page.locator("#marks .card.counter")).to_have_count(1)
+        expect(page.locator("#searching")).to_be_hidden()
+        page.fill("#threshold", "0.3")
+        page.select_option("#format", "losslesscut")
+        page.click("#export")
+        expect(page.locator("#message")).to_contain_text("exports")
+        exported = (tmp_path / "exports/cows.csv").read_text().splitlines()
+        finds = page.locator("#finds .card:not(.under)").count()
+        assert len(exported) == 2 + finds > 2
+
+        page.reload()
+        expect(page.locator("#marks .card")).to_have_count(3)
+        expect(page.locator("#finds .card:not(.under)")).to_have_count(finds)
+        page.set_viewport_size({"width": 390, "height": 760})
+        expect(page.locator(".tile")).to_have_count(4)
+        assert page.evaluate("document.documentElement.scrollWidth") <= 390
+        look(page, "narrow")
+    # The server was killed.
+    assert_found(Moments.load(table).filter(lambda mark: mark.match and mark.label == "cow"), cows[:2])
+    assert len(Moments.load(table)) == 3
+
+
+def test_ranges_boxes_nudges_undo_and_edits_from_elsewhere(page, tmp_path):
+    video, table = encode(tmp_path / f"{HOSTILE}.mp4", numbered(150)), tmp_path / "mine.csv"
+    with serving(video, "--marks", table) as url:
+        opened(page, url)
+        page.fill("#label", HOSTILE)
+        press(page, "Enter")
+        step_to(page, 10)
+        press(page, "i")
+        step_to(page, 29)
+        press(page, "o")
+        area = page.locator("#screen").bounding_box()
+        page.mouse.move(area["x"] + area["width"] / 4, area["y"] + area["height"] / 4)
+        page.mouse.down()
+        page.mouse.move(area["x"] + area["width"] * 3 / 4, area["y"] + area["height"] / 2)
+        page.mouse.up()
+        press(page, ".", "Shift+>", "Shift+>", "Shift+>", "Shift+>")
+        expect(page.locator("#marks .caption")).to_contain_text("0:00.4\u20130:01.4")
+        press(page, "u", "u", "u")
+        expect(page.locator("#marks .caption")).to_contain_text(HOSTILE)
+        expect(page.locator("#marks .caption")).to_contain_text("0:00.4\u20130:01.2")
+        [mark] = Moments.load(table)
+        assert (mark.label, mark.frame, mark.end_frame, mark.box) == (HOSTILE, 11, 31, (40, 24, 80, 24))
+
+        theirs = f"My notes\nvideo,label,frame,end_frame,who\n{video.name},{HOSTILE},100,110,Ann\n"
+        table.write_text(theirs)
+        page.click("#complete")
+        expect(page.locator("#marks .card.counter")).to_have_count(2)
+        rows = [(mark.frame, mark.end_frame, mark.match, mark.extra) for mark in Moments.load(table)]
+        assert rows == [(100, 110, True, {"who": "Ann"}), (0, 81, False, {}), (129, 150, False, {})]
+        assert [path.read_text() for path in tmp_path.glob("*.bak")] == [theirs]
+
+        table.write_text("frame\nhalf typ")
+        press(page, "m")
+        expect(page.locator("#message")).to_contain_text("row 2")
+        assert table.read_text() == "frame\nhalf typ"
+
+
+def test_exact_frames_and_playing_in_a_file_that_browsers_cannot_play(page, tmp_path):
+    encode(tmp_path / "a.mp4", numbered(5))
+    encode(tmp_path / "b.avi", numbered(70), codec="mpeg4", options={"b": "2M"})
+    with serving(tmp_path) as url:
+        opened(page, url)
+        page.select_option("#video", label="b.avi")
+        expect(page.locator("#stretch")).to_have_text("0:00.0 to 0:02.8")
+        for frame in 31, 29:
+            step_to(page, frame)
+            page.locator("#picture").screenshot(path=tmp_path / "shown.png")
+            assert number_on(np.asarray(Image.open(tmp_path / "shown.png"))) == frame
+        press(page, " ")
+        expect(page.locator("#picture")).to_have_attribute("data-frame", "69")
+
+
+def test_only_the_page_itself_is_served(tmp_path):
+    def status(address, **headers):
+        try:
+            with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
+                urllib.request.Request(address, headers=headers)
+            ) as answer:
+                return answer.status
+        except urllib.error.HTTPError as error:
+            return error.code
+
+    encode(tmp_path / "other.mp4", numbered(5))
+    with serving(encode(tmp_path / "a.mp4", numbered(5))) as url:
+        root = url.rsplit("/", 2)[0]
+        assert root.startswith("http://127.0.0.1:")
+        assert [status(f"{url}videos/0/{part}") for part in ("file", "frames/4", "glimpse?share=0.5")] == [200] * 3
+        assert [status(f"{root}/{path}") for path in ("", "wrong/session", "videos/0/file")] == [403] * 3
+        assert (
+            status(f"{url}session", Host="example.org") == status(f"{url}session", Origin="http://example.org") == 403
+        )
+        assert [
+            status(url + path) for path in ("videos/1/file", "videos/-1/file", "videos/0/frames/5", "../server.py")
+        ] == [404] * 4
+
+
+def test_a_read_only_card_keeps_its_marks_elsewhere(tmp_path):
+    assert default_table(tmp_path / "a.mp4") == tmp_path / "a.marks.csv"
+    unwritable = tmp_path / "gone" / "a.mp4"  # Permissions would not stop root.
+    assert not default_table(unwritable).is_relative_to(tmp_path)
