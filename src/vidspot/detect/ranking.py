@@ -50,11 +50,11 @@ def ranked(entries: Sequence[Entry], events: EventFinder | None, request: Reques
             judged = score_of(np.array([verdict.evidence for verdict in events.reconsidered(verdicts)])).tolist()
             scores = [score if row.score is None else row.score for (row, _), score in zip(group, judged, strict=True)]
         rows = (
-            replace(row, score=round(score, 6), match=score >= request.threshold)
+            replace(row, score=score, match=score >= request.threshold)
             for (row, _), score in zip(group, scores, strict=True)
         )
         kept += sorted(rows, key=_worse)[: request.top]
-    return Moments(sorted(kept, key=_worse))
+    return Moments(replace(row, score=round(row.score or 0, 4)) for row in sorted(kept, key=_worse))
 
 
 def _worse(row: Moment) -> float:

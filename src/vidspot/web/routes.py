@@ -1,5 +1,6 @@
 """The page's requests. Videos are known by their number, so no request can name a file."""
 
+from dataclasses import replace
 from typing import Annotated, Any
 
 import numpy as np
@@ -56,8 +57,8 @@ def routes_of(session: Session) -> APIRouter:
     def moment_of(number: int, row: Row) -> Moment:
         if row.box and min(row.box.w, row.box.h) <= 0:
             raise HTTPException(400, "a box needs a width and a height")
-        label, place = row.label.strip() or DEFAULT_LABEL, {"frame": row.frame, "end_frame": row.end_frame}
-        return Moment(session.paths[number].resolve(), label, box=row.box, match=row.match, extra=row.extra, **place)
+        moment = Moment(session.paths[number].resolve(), row.label.strip() or DEFAULT_LABEL, extra=row.extra)
+        return replace(moment, frame=row.frame, end_frame=row.end_frame, box=row.box, match=row.match)
 
     @router.get("/session")
     def about() -> Json:
