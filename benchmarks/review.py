@@ -32,10 +32,13 @@ def main() -> None:
             end=" ",
             flush=True,
         )
-        offered = min(found.filter(lambda moment: moment.score < 1), key=lambda moment: abs(moment.score - 0.5))
+        if not (unanswered := found.filter(lambda moment: moment.score < 1)):
+            break
+        offered = min(unanswered, key=lambda moment: abs(moment.score - 0.5))
         same = truth.filter(lambda true, offered=offered: true.label == offered.label and true not in marks)
         near = (true for true in same if vidspot.score([offered], [true], within="10f", overlap=0.1).f_percent)
         marks.append(next(near, replace(offered, match=False)))
+        print("+" if marks[-1].match else "-", end=" ")
     print()
 
 

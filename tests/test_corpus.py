@@ -22,3 +22,8 @@ def test_lifts_back_to_back_from_two_marks(corpus):
     ends = Moments.load(corpus / "cycles/truth.csv").filter(lambda moment: moment.video.stem == "028_bar_lift")
     truth = [Moment(start.video, frame=start.frame, end_frame=end.frame) for start, end in itertools.pairwise(ends)]
     assert vidspot.score(vidspot.find(ends.videos, like=truth[:2]), truth).labels[0].right == len(truth)
+
+
+def test_one_impact_marked_in_the_reel_itself_is_a_brief_moment(corpus):
+    truth = Moments.load(corpus / "golf/reel.csv")
+    assert vidspot.score(vidspot.find(truth.videos, like=truth[:1]), truth, within="2f").f_percent > 70

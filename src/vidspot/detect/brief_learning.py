@@ -19,11 +19,11 @@ RHYTHM_SECONDS = 3
 
 _MIXES: list[Mix] = [{"motion": 1}, {"roaming": 1}, {"motion": 0.5, "colour": 0.5}, {"motion": 0.1, "colour": 0.9}]
 _SOUND_MIXES: list[Mix] = [{"sound": 1}, {"motion": 0.3, "sound": 0.7}]
-_STILL_VIGOUR = 0.1
+_STILL_VIGOUR, _CLIMAX = 0.1, 1.3
 _USUAL_LEVEL = 0.5
 _USUAL_GAP_SECONDS = 0.5
 _WIDTH_STEPS, _LEAST_SPACING_STEPS, _ALONE_STEPS, _FARTHEST_STEPS = 1.5, 7, 30, 100
-_MARKS_MEASURED = 24
+_MARKS_MEASURED, _CLIMAXES_MEASURED = 24, 7
 _LEAST_VIGOUR_SHARE = 0.4
 """Of the marks'. Vigour is a square root, so this is a sixth of their movement."""
 _OTHER_HAND_GAIN = 0.15
@@ -38,6 +38,8 @@ class Movement(NamedTuple):
     is_common: bool
     """The like of it happens again within seconds."""
     is_periodic: bool
+    is_climax: bool
+    """Most marks are where the seconds around them move most."""
 
 
 def learn_brief(marks: Sequence[Mark], *, is_audible: bool) -> tuple[BriefFinder, dict[str, Movement]]:
@@ -80,7 +82,12 @@ def learn_brief(marks: Sequence[Mark], *, is_audible: bool) -> tuple[BriefFinder
         lone_camera=scenes.camera_of(marks[0]) if len(marks) == 1 else np.empty(0),
     )
     return finder, {
-        label: Movement(margin, min(spacing, period) < RHYTHM_SECONDS, period < RHYTHM_SECONDS)
+        label: Movement(
+            margin,
+            min(spacing, period) < RHYTHM_SECONDS,
+            period < RHYTHM_SECONDS,
+            _are_climaxes(examples[label], step_seconds),
+        )
         for label, margin, (spacing, period) in zip(examples, margins, returns, strict=True)
     }
 
@@ -141,6 +148,17 @@ def _returns_seconds(examples: Sequence[Mark], step_seconds: float) -> tuple[flo
         around.append(surroundings(seconds, vectors, mark.time_seconds, marks_seconds))
     least_seconds = _LEAST_SPACING_STEPS * step_seconds
     return spacing_seconds(around, least_seconds), period_seconds(around, least_seconds)
+
+
+def _are_climaxes(examples: Sequence[Mark], step_seconds: float) -> bool:
+    return bool(np.mean([_is_climax(mark, step_seconds) for mark in some(examples, _CLIMAXES_MEASURED)]) > 0.5)
+
+
+def _is_climax(mark: Mark, step_seconds: float) -> bool:
+    steps = np.arange(-_FARTHEST_STEPS, _FARTHEST_STEPS + 1, 2)
+    vigour = Window(step_seconds, 2).describe(mark.footage, mark.time_seconds + step_seconds * steps, ()).vigour
+    at_mark = vigour[np.abs(steps) <= 2].max()
+    return bool(at_mark > max(np.percentile(vigour, 70), _CLIMAX * np.median(vigour), _STILL_VIGOUR))
 
 
 def _at(mark: Mark, window: Window) -> Described:

@@ -93,7 +93,9 @@ def _are_close(examples: Sequence[Mark]) -> bool:
 
 def _is_movement(examples: Sequence[Mark], pace: Pace, movement: Movement) -> bool:
     is_telling = movement.margin > _TELLING_MARGIN if len(examples) > 1 else pace.is_sudden
-    if _are_close(examples) or (len(examples) > 2 and is_telling):
+    # A counter-example can take the margin away, but not this.
+    is_climax = movement.is_climax and not pace.is_steady and not movement.is_common
+    if _are_close(examples) or is_climax or (len(examples) > 2 and is_telling):
         return True
     # Among constant fidgeting, one or two marks may share a movement by chance.
     return len(examples) <= 2 and (

@@ -9,11 +9,14 @@ from contextlib import closing
 import cv2
 import numpy as np
 
+from vidspot.cores import thread_count
 from vidspot.media import Picture, Video
 
 PLAYER_PIXELS, TILE_PIXELS = 960, 360
 _RUN_FRAMES, _RUNS_KEPT, _TILES_KEPT = 30, 16, 2000
 _DECODERS = ThreadPoolExecutor(2)
+_TILE_TURNS = threading.Semaphore(thread_count())
+"""More at once would be no faster, and each would have to open the file."""
 
 
 class Pictures:
@@ -31,7 +34,8 @@ class Pictures:
         return wanted.result()
 
     def _tile(self, frame: int) -> bytes:
-        [(_, picture)] = self._video.previews(np.array([frame]), TILE_PIXELS)
+        with _TILE_TURNS:
+            [(_, picture)] = self._video.previews(np.array([frame]), TILE_PIXELS)
         return jpeg(picture)
 
     def _run(self, run: int) -> list[Future[bytes]]:

@@ -1,11 +1,15 @@
 """Work in the background that the page can watch and cancel."""
 
+import os
+import sys
 import threading
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
 from vidspot import progress
 from vidspot.errors import VidspotError
+
+_NICENESS = 15
 
 Result = TypeVar("Result")
 
@@ -32,6 +36,8 @@ class Task(Generic[Result]):
         self._cancelled.set()
 
     def _run(self, work: Callable[[], Result]) -> None:
+        if sys.platform == "linux":  # There it lowers only this thread and those it starts, so the page stays quick.
+            os.nice(_NICENESS)
         try:
             with progress.watching(self._report):
                 result = work()
