@@ -217,9 +217,22 @@ def test_boris_over_two_files_with_an_offset(tmp_path, suffix):
 
 
 @pytest.mark.parametrize(
-    "text", ["Start,End,Name\n,1,a\n2.4,,b\n", "0;1;a\r\n\r\n2,4;;b\r\n", ",00:00:01.000,a\n2.4,,b"]
+    "text",
+    [
+        "Start,End,Name\n,1,a\n2.4,,b\n",
+        "My cuts\n\nName , End , Start\na,1,0\nb,,2.4",
+        "0, 1, a\n2.4, , b",
+        "0;1;a\r\n\r\n2,4;;b\r\n",
+        ",00:00:01.000,a\n2.4,,b",
+    ],
 )
 def test_losslesscut_as_it_is_saved(tmp_path, text):
     encode(tmp_path / "cut.mp4", numbered(100))
     (tmp_path / "cut.mp4.csv").write_text(text)
     assert read_back(tmp_path / "cut.mp4.csv") == {("a", 0, 25), ("b", 60, None)}
+
+
+def test_a_moments_table_is_never_taken_for_another_tools(tmp_path):
+    video = encode(tmp_path / "a.mp4", numbered(100))
+    (tmp_path / "a.csv").write_text("2026,5,1\nframe,start,end\n7,1,2\n")
+    assert read_back(tmp_path / "a.csv", video) == {("moment", 7, None)}

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -12,8 +13,10 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import vidspot
+from vidspot.media.timeline import PACKET, Timeline
 from vidspot.storyboard import TREES
 from vidspot.storyboard.keyframes import Keyframes, novelty
+from vidspot.storyboard.zooming import tiles
 
 TINTS = {"r": (1, 0.3, 0.3), "g": (0.3, 1, 0.3), "b": (0.3, 0.3, 1), "y": (1, 1, 0.2), "-": (0.05, 0.05, 0.05)}
 SHARP_FRAME = 3
@@ -104,3 +107,20 @@ def test_the_command(cli, tmp_path):
         cli("storyboard", "one.mp4", "-o", "one.json", "--tree", kind)
     assert "must end in" in cli("storyboard", "a.mp4", "-o", "x.doc", status=2).stderr
     assert "no tree 'oak'" in cli("storyboard", "a.mp4", "-o", "x.json", "--tree", "oak", status=2).stderr
+
+
+@pytest.mark.parametrize("is_refined", [False, True])
+def test_every_keyframe_of_an_hour_is_within_five_clicks(is_refined):
+    times_seconds, packets = np.arange(108_000) / 30, np.zeros(108_000, PACKET)
+    timeline = Timeline(times_seconds, np.arange(108_000), packets, 3600, 16, 9, (False,) * 3, "", None, (), "")
+    keyframes = replace(random_keyframes(0, 7200, 999), frames=np.arange(7200) * 15, edges_seconds=np.arange(7201) / 2)
+    stretches, reached = [(0, len(timeline))], []
+    for _ in range(5):
+        shown = [
+            tile for stretch in stretches for tile in tiles(timeline, keyframes if is_refined else None, *stretch, 8)
+        ]
+        reached += [tile for tile in shown if not tile.can_zoom]
+        stretches = [(tile.start_frame, tile.end_frame) for tile in shown if tile.can_zoom]
+    assert not stretches
+    assert sum(tile.end_frame - tile.start_frame for tile in reached) == len(timeline)
+    assert not is_refined or sorted(tile.frame for tile in reached) == keyframes.frames.tolist()

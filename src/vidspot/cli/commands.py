@@ -13,9 +13,10 @@ from typer import Argument, Option
 import vidspot
 from vidspot.cli.terminal import counted, printable, say
 from vidspot.files import check_output, write_bytes
-from vidspot.moments import Moments, format_clock, parse_box
+from vidspot.moments import Box, Moments, format_clock, parse_box
 
 if TYPE_CHECKING:
+    from vidspot.gathering import Examples
     from vidspot.jobs import Tally
 
 app = typer.Typer(
@@ -66,17 +67,10 @@ def find(
     backbone: Backbone = None,
 ) -> None:
     """Find more frames or spans like the examples, or what a sentence describes."""
-    from vidspot.detect.finder import Request
     from vidspot.export.plot import MOST_VIDEOS, check_plot_name, write_plot
-    from vidspot.gathering import gather
     from vidspot.teaching import teach
 
-    # All that can be refused is refused before the long work.
-    Request(threshold, top)
-    box = parse_box(region) if region else None
-    examples = gather(like, at or (), videos, text or ())
-    if output:
-        check_output(output, examples.files)
+    box, examples = _checked(videos, like, at, text, output, threshold, top, region)
     if plot:
         check_plot_name(plot)
         check_output(plot, examples.files + ([output] if output else []))
@@ -107,15 +101,9 @@ def rank(
     backbone: Backbone = None,
 ) -> None:
     """Say which videos show an event, best first."""
-    from vidspot.detect.finder import Request
-    from vidspot.gathering import gather
     from vidspot.teaching import teach
 
-    Request(threshold, top)
-    box = parse_box(region) if region else None
-    examples = gather(like, at or (), videos, text or ())
-    if output:
-        check_output(output, examples.files)
+    box, examples = _checked(videos, like, at, text, output, threshold, top, region)
     detector = teach(examples, region=box, method=method, backbone=backbone, only_to="rank")
     rows, tally, _ = detector.ranking(examples.searched, threshold=threshold, top=top, region=box, mirror=mirror)
     _put(rows, output)
@@ -278,6 +266,21 @@ def demo(output: Annotated[Path, Option("--output", "-o", help="A new folder.")]
     print(f"\nThree cows in a yard jump {jumps.true} times, and shuffle. {MARKS} jumps were marked, with boxes.")
     print(f"Found {counted(jumps.found, 'span')}; {jumps.right} are right. Box IoU: {jumps.box_iou_percent:.0f}%.")
     show(yard)
+
+
+def _checked(
+    videos: Videos, like: Like, at: At, text: Text, output: Output, threshold: float, top: int | None, region: Region
+) -> tuple[Box | None, "Examples"]:
+    """All that can be refused is refused before the long work."""
+    from vidspot.detect.finder import Request
+    from vidspot.gathering import gather
+
+    Request(threshold, top)
+    box = parse_box(region) if region else None
+    examples = gather(like, at or (), videos, text or ())
+    if output:
+        check_output(output, examples.files)
+    return box, examples
 
 
 def _put(moments: Moments, output: Path | None) -> None:

@@ -39,7 +39,9 @@ T = TypeVar("T")
 
 def read_table(path: Path) -> list[Moment]:
     text = text_of(path)
-    separator, header_row = _find_header(text, path)
+    if not (header := find_header(text, path)):
+        raise InputError(f"{path}: no header row with a 'video', 'time' or 'frame' column")
+    separator, header_row = header
     rows = itertools.islice(rows_of(text, separator, path), header_row - 1, None)
     names = _column_names(next(rows)[1], f"{path}, row {header_row}")
     records = []
@@ -98,7 +100,7 @@ def _known(cell: str) -> str | None:
     return _COLUMN_OF_LETTERS.get(re.sub(r"\((?:s|sec|seconds|px)\)$|^#|[\s_-]", "", cell.casefold()))
 
 
-def _find_header(text: str, path: Path) -> tuple[str, int]:
+def find_header(text: str, path: Path) -> tuple[str, int] | None:
     """The separator and row that give the most known column names."""
     best: tuple[int, str, int] | None = None
     for separator in _SEPARATORS:
@@ -112,9 +114,27 @@ def _find_header(text: str, path: Path) -> tuple[str, int]:
                     best = count, separator, number
         except InputError:
             continue  # Under the wrong separator quotes do not pair up; the real reading reports a real fault.
-    if best is None:
-        raise InputError(f"{path}: no header row with a 'video', 'time' or 'frame' column")
-    return best[1:]
+    return best[1:] if best else None
+
+
+def rows_under(header: set[str], text: str, path: Path) -> list[tuple[int, dict[str, str]]] | None:
+    """For other tools' tables: the numbered rows under a header with these names, if there is one."""
+    for separator in _SEPARATORS.strip():
+        try:
+            head = list(itertools.islice(rows_of(text[:200_000], separator, path), _TITLE_ROWS))
+        except InputError:
+            continue
+        if records_under(header, iter(head)) is not None:
+            return records_under(header, rows_of(text, separator, path))
+    return None
+
+
+def records_under(header: set[str], rows: Iterator[tuple[int, list[str]]]) -> list[tuple[int, dict[str, str]]] | None:
+    """By their columns' names in lower case."""
+    for _, first in itertools.islice(rows, _TITLE_ROWS):
+        if set(names := [cell.casefold() for cell in first]) >= header:
+            return [(n, dict(zip(names, cells, strict=False))) for n, cells in rows if any(cells) and cells != first]
+    return None
 
 
 def _column_names(header: list[str], origin: str) -> list[str | None]:

@@ -10,38 +10,25 @@ from pathlib import Path
 from vidspot.errors import InputError
 from vidspot.moments.foreign.media_names import media_here
 from vidspot.moments.moment import Moment
-from vidspot.moments.reading import check_size, rows_of, text_of
+from vidspot.moments.reading import check_size, records_under, rows_under, text_of
 from vidspot.moments.spelling import parse_number
 
 _NEEDED = {"behavior", "start (s)", "stop (s)"}
-_TITLE_ROWS = 50
 _NO_VALUE = ("", "na", "no focal subject", "none")
-
-Rows = Iterator[tuple[int, list[str]]]
 
 
 def read_boris(path: Path, videos: Sequence[Path]) -> list[Moment] | None:
-    is_workbook = path.suffix.lower() == ".xlsx"
-    find_video = functools.cache(lambda name: media_here([name], path, videos))
-    for rows in [_sheet_rows(path)] if is_workbook else _text_rows(path):
-        for _, header in itertools.islice(rows, _TITLE_ROWS):
-            if set(names := [cell.casefold() for cell in header]) >= _NEEDED:
-                records = (
-                    (n, dict(zip(names, cells, strict=False))) for n, cells in rows if any(cells) and cells != header
-                )
-                return [moment for n, record in records for moment in _moments(record, f"{path}, row {n}", find_video)]
-    if is_workbook:
+    if path.suffix.lower() != ".xlsx":
+        records = rows_under(_NEEDED, text_of(path), path)
+    elif (records := records_under(_NEEDED, _sheet_rows(path))) is None:
         raise InputError(f"{path}: is not BORIS's aggregated events; save any other table as 'CSV UTF-8'")
-    return None
+    if records is None:
+        return None
+    find_video = functools.cache(lambda name: media_here([name], path, videos))
+    return [moment for number, record in records for moment in _moments(record, f"{path}, row {number}", find_video)]
 
 
-def _text_rows(path: Path) -> list[Rows]:
-    text = text_of(path)
-    found = re.search(r'start \(s\)"?\s*?([,;\t|])', text[:200_000], re.I)
-    return [rows_of(text, found[1], path)] if found else []
-
-
-def _sheet_rows(path: Path) -> Rows:
+def _sheet_rows(path: Path) -> Iterator[tuple[int, list[str]]]:
     from openpyxl import load_workbook
 
     check_size(path)
