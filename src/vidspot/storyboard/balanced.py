@@ -22,8 +22,12 @@ def complete_tree(keyframes: Keyframes, branching: int) -> Tree:
     return _grown(len(keyframes), branching, _least_height(len(keyframes), branching), cut)
 
 
-def split_balanced_tree(keyframes: Keyframes, branching: int) -> Tree:
-    """From equal parts, keep moving the weakest boundary to the strongest place that its neighbours allow."""
+def split_balanced_tree(keyframes: Keyframes, branching: int, *, pads_parts: bool = False) -> Tree:
+    """From equal parts, keep moving the weakest boundary to the strongest place that its neighbours allow.
+
+    With `pads_parts`, a part is small enough that a new tree of it alone is no taller than its place in this one.
+    """
+    growth = branching / _PADDING if pads_parts else branching
     strengths, edges_seconds = keyframes.boundaries, keyframes.edges_seconds
 
     def cut(start: int, stop: int, height: int) -> list[int]:
@@ -37,7 +41,7 @@ def split_balanced_tree(keyframes: Keyframes, branching: int) -> Tree:
             places = places[strengths[places] > strengths[cuts[number]]]
             for neighbour in cuts[number - 1], cuts[number + 1]:
                 ratios = np.abs(edges_seconds[places] - edges_seconds[neighbour]) / usual_seconds
-                fits = np.abs(places - neighbour) <= branching ** (height - 1)
+                fits = np.abs(places - neighbour) <= growth ** (height - 1)
                 places = places[fits & (ratios >= 1 / _DURATION_RATIO) & (ratios <= _DURATION_RATIO)]
             if len(places):
                 cuts[number] = int(places[strengths[places].argmax()])

@@ -28,7 +28,7 @@ def tiles(timeline: Timeline, keyframes: Keyframes | None, start: int, end: int,
         keyframes.colours[first:stop],
         keyframes.boundaries[first:stop],
     )
-    tree = split_balanced_tree(part, count)
+    tree = split_balanced_tree(part, count, pads_parts=True)
     groups = [tree.members(child) for child in tree.children[tree.root]]
     edges = [start, *(int(part.frames[group[0] - 1] + part.frames[group[0]] + 1) // 2 for group in groups[1:]), end]
     return [
