@@ -15,7 +15,8 @@ from footage import assert_found, encode, number_on, numbered
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
-from vidspot import Moments
+from vidspot import Moment, Moments, Video
+from vidspot.detect.reviewing import unanswered
 from vidspot.web.marks import default_table
 
 expect.set_options(timeout=60_000)
@@ -204,3 +205,10 @@ def test_a_read_only_card_keeps_its_marks_elsewhere(tmp_path):
     assert default_table(tmp_path / "a.mp4") == tmp_path / "a.marks.csv"
     unwritable = tmp_path / "gone" / "a.mp4"  # Permissions would not stop root.
     assert not default_table(unwritable).is_relative_to(tmp_path)
+
+
+def test_a_find_that_was_nudged_and_accepted_is_not_offered_again(tmp_path):
+    video = Video(encode(tmp_path / "a.mp4", numbered(150)))
+    finds = [Moment(frame=10), Moment(frame=40), Moment(label="b", frame=60, end_frame=90), Moment(frame=70)]
+    marks = [Moment(frame=12), Moment(label="b", frame=58, end_frame=85)]
+    assert unanswered(video, finds, marks) == [finds[1], finds[3]]

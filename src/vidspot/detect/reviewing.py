@@ -1,12 +1,32 @@
-"""What a reviewer's word on a stretch means in marks."""
+"""What a reviewer's marks say of finds, and of the rest of a stretch."""
 
 from collections.abc import Sequence
+
+import numpy as np
 
 from vidspot.media import Video
 from vidspot.moments import Moment
 
+_NUDGE_SECONDS = 0.2
 _MARGIN_SECONDS, _LEAST_SECONDS = 0.75, 0.3
 """Marks are a little early or late, so what lies this near one is no counter-example."""
+
+
+def unanswered(video: Video, finds: Sequence[Moment], marks: Sequence[Moment]) -> list[Moment]:
+    """The finds whose middle no mark of their label covers. A mark may be a find that was nudged."""
+    reach = round(_NUDGE_SECONDS / video.timeline.frame_seconds)
+    stretches: dict[str, list[tuple[int, int]]] = {}
+    for mark in marks:
+        if mark.frame is not None:
+            stretch = (mark.frame, mark.end_frame) if mark.end_frame else (mark.frame - reach, mark.frame + reach + 1)
+            stretches.setdefault(mark.label, []).append(stretch)
+    edges = {label: np.array(own).T for label, own in stretches.items()}
+
+    def is_answered(find: Moment) -> bool:
+        middle, (starts, ends) = ((find.frame or 0) + (find.end_frame or find.frame or 0)) // 2, edges[find.label]
+        return bool(((starts <= middle) & (middle < ends)).any())
+
+    return [find for find in finds if find.label not in edges or not is_answered(find)]
 
 
 def rest_as_counters(video: Video, marks: Sequence[Moment], label: str, start: int, end: int) -> list[Moment]:

@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from vidspot.api import export_moments
+from vidspot.detect.reviewing import unanswered
 from vidspot.detector import Search
 from vidspot.errors import InputError
 from vidspot.export import EXPORTERS
@@ -88,10 +89,12 @@ class Session:
 
     def finds(self, number: int) -> list[Moment]:
         """Those that the user has not yet given a word on."""
-        result, marks = self.result(number), self.table.of(self.video(number))
-        said = {(mark.label, mark.frame, mark.end_frame) for mark in marks}
-        found = result.moments if result else ()
-        return [m for m in found if m.score != 1 and (m.label, m.frame, m.end_frame) not in said]
+        result, video = self.result(number), self.video(number)
+        return (
+            unanswered(video, [find for find in result.moments if find.score != 1], self.table.of(video))
+            if result
+            else []
+        )
 
     def export(self, number: int, to: str, threshold: float) -> Path:
         """The marks, and the finds above the threshold, under a new name beside the table."""

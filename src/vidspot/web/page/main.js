@@ -148,4 +148,5 @@ async function work(video) {
   await outline.load();
   player.seek(0);
   await review.refresh(true);
+  byId("label").value ||= review.marks.findLast((each) => each.match)?.label ?? "";
 }
