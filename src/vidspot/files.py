@@ -1,5 +1,6 @@
 """Writing files so that a reader sees the old one or the whole new one, and never loses an input."""
 
+import itertools
 import os
 import uuid
 from collections.abc import Iterable, Iterator
@@ -37,6 +38,12 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_bytes(path: Path, content: bytes) -> None:
     with replacing(path) as partial:
         partial.write_bytes(content)
+
+
+def numbered(stem: str) -> Iterator[str]:
+    """Names to try until one is free: the stem itself, then stem~2, stem~3 and so on."""
+    yield stem
+    yield from (f"{stem}~{copy}" for copy in itertools.count(2))
 
 
 def check_output(output: Path, inputs: Iterable[Path]) -> None:

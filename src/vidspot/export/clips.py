@@ -1,13 +1,13 @@
 """An MP4 for each moment, as <label>/<video>_<frame>-<end frame>.mp4."""
 
 import filecmp
-import itertools
 import tempfile
 from pathlib import Path
 
 from vidspot import progress
 from vidspot.errors import InputError
 from vidspot.export.formats import distinct_stems, entries_of
+from vidspot.files import numbered
 from vidspot.index import placed
 from vidspot.media.clips import write_clip
 from vidspot.moments import Moments
@@ -35,7 +35,7 @@ def write_clips(moments: Moments, folder: Path) -> list[Path]:
                 label_folders[entry.moment.label].mkdir(exist_ok=True)
                 write_clip(video, range(start, end), new)
                 # A name that holds another video is left alone.
-                names = (f"{stem}{f'~{copy}' if copy > 1 else ''}_{start}-{end}.mp4" for copy in itertools.count(1))
+                names = (f"{name}_{start}-{end}.mp4" for name in numbered(stem))
                 paths = (label_folders[entry.moment.label] / name for name in names)
                 written.append(
                     new.replace(next(p for p in paths if not p.exists() or filecmp.cmp(p, new, shallow=False)))

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vidspot.errors import InputError
-from vidspot.files import check_output, write_bytes
+from vidspot.files import check_output, numbered, write_bytes
 from vidspot.index import placed
 from vidspot.media import Video
 from vidspot.moments import Moment, Moments
@@ -25,7 +25,7 @@ class Entry(NamedTuple):
 
     @property
     def is_point(self) -> bool:
-        return not self.moment.is_span and not self.moment.is_whole_video
+        return self.moment.shape == "a single frame"
 
     @property
     def line(self) -> str:
@@ -86,9 +86,7 @@ def distinct_stems(videos: Sequence[Path]) -> list[str]:
     """Two cards hold a GH010001.MP4 each."""
     stems, taken = [], set[str]()
     for video in videos:
-        stem, copy = safe_name(video.stem), 1
-        while folded(stem) in taken:
-            stem = f"{safe_name(video.stem)}~{(copy := copy + 1)}"
+        stem = next(name for name in numbered(safe_name(video.stem)) if folded(name) not in taken)
         stems.append(stem)
         taken.add(folded(stem))
     return stems

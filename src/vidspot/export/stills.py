@@ -1,11 +1,10 @@
 """A full-size JPEG for each moment, as <label>/<video>_<frame>.jpg."""
 
-import itertools
 from pathlib import Path
 
 from vidspot.errors import InputError
 from vidspot.export.pictures import pictures_of
-from vidspot.files import write_bytes
+from vidspot.files import numbered, write_bytes
 from vidspot.media import jpeg_bytes
 from vidspot.moments import Moments
 from vidspot.moments.folders import make_label_folders, safe_name
@@ -21,8 +20,8 @@ def write_stills(moments: Moments, folder: Path) -> list[Path]:
     for moment, frame, picture in pictures:
         content, stem = jpeg_bytes(picture), safe_name(Path(moment.video or "").stem)
         # Two cards hold a GH010001.MP4 each. A name that is taken, in this run or an earlier one, is left alone.
-        for copy in itertools.count(1):
-            path = label_folders[moment.label] / f"{stem}{f'~{copy}' if copy > 1 else ''}_{frame}.jpg"
+        for name in numbered(stem):
+            path = label_folders[moment.label] / f"{name}_{frame}.jpg"
             if not path.exists():
                 write_bytes(path, content)
             elif video_of_still.get(path, moment.video) != moment.video or path.read_bytes() != content:

@@ -6,6 +6,7 @@ parts included, and it saturates at speed, so the frame rate hardly matters.
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import cv2
 import numpy as np
@@ -28,9 +29,9 @@ def motion_feature(lag_frames: int) -> Feature:
     return Feature(f"motion-1-lag{lag_frames}", _motion, lag_frames=lag_frames)
 
 
-def mirrored(motion: NDArray[np.uint8]) -> NDArray[np.uint8]:
-    """The motion of the mirror image."""
-    return motion[:, :, ::-1][..., [2, 1, 0, 3]]
+def mirrored(motion: NDArray[Any]) -> NDArray[Any]:
+    """The motion of the mirror image. The last axes are columns and directions."""
+    return motion[..., ::-1, :][..., [2, 1, 0, 3]]
 
 
 def without_camera(motion: NDArray[np.uint8]) -> Floats:

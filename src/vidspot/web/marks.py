@@ -27,16 +27,17 @@ class MarksTable:
         return [replace(moment, video=moment.video or self._only_video) for moment in moments]
 
     def of(self, video: Video) -> list[Moment]:
-        return [video.place(moment) for moment in self.read() if moment.video == video.path.resolve()]
+        path = video.path.resolve()
+        return [video.place(moment) for moment in self.read() if moment.video == path]
 
     def change(self, video: Video, added: Sequence[Moment], removed: Sequence[Moment]) -> list[Moment]:
         """A mark takes the place of one with its label and frames. Returns those that went, for undoing."""
-        added = [video.place(moment) for moment in added]
+        path, added = video.path.resolve(), [video.place(moment) for moment in added]
         going = {_identity(moment) for moment in (*added, *removed)}
         with self._lock:
             kept, gone = list[Moment](), list[Moment]()
             for moment in self.read():
-                is_going = moment.video == video.path.resolve() and _identity(video.place(moment)) in going
+                is_going = moment.video == path and _identity(video.place(moment)) in going
                 (gone if is_going else kept).append(moment)
             self._keep_foreign_copy()
             Moments([*kept, *added]).save(self.path)

@@ -1,7 +1,6 @@
 """What the page works on: its videos, their marks, and the latest search of each."""
 
 import functools
-import itertools
 import threading
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,6 +12,7 @@ from vidspot.detector import Search
 from vidspot.errors import InputError
 from vidspot.export import EXPORTERS
 from vidspot.export.formats import Format
+from vidspot.files import numbered
 from vidspot.gathering import gather
 from vidspot.index import Footage, open_video
 from vidspot.media import Video
@@ -106,7 +106,7 @@ class Session:
             raise InputError("there is nothing to export yet")
         exporter, stem = EXPORTERS[to], safe_name(self.paths[number].stem)
         ending = exporter.ending if isinstance(exporter, Format) else _ENDINGS[to]
-        names = (f"{stem}{f'~{copy}' if copy > 1 else ''}{ending}" for copy in itertools.count(1))
+        names = (f"{name}{ending}" for name in numbered(stem))
         output = next(path for name in names if not (path := self.table.path.parent / "exports" / name).exists())
         # Under one name, or a format that describes one video would take the marks' and the finds' for two.
         video = self.paths[number].resolve()

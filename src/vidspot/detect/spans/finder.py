@@ -54,10 +54,11 @@ class SpanFinder:
             parts.append(np.array([np.max([model.curves(view) for view in views], axis=0) for model in models]))
             shots.append(block.shots)
 
+        frames, all_shots = timeline.frames_at(seconds), np.concatenate(shots)
         # Sure spans are kept at any threshold, since they decide which of another finder's may stand.
         traces, least = [], float(evidence_of(np.array(min(request.threshold, 0.5))))
         for action, model, curves in zip(self.actions, models, np.concatenate(parts, axis=1), strict=True):
-            spans, means = segment(curves, np.concatenate(shots), model.form)
+            spans, means = segment(curves, all_shots, model.form)
             evidence = _evidence(means, model)
             spans, evidence = spans[evidence >= least], evidence[evidence >= least]
             starts, ends = timeline.spans_near(np.where(spans < len(seconds), spans * step_seconds, np.inf))
@@ -65,7 +66,6 @@ class SpanFinder:
             trusts: Floats = np.ones(len(spans))
             if model.mix.get("sound", 0) < ONLY_BY_SOUND:
                 trusts = action.setting.trust(footage, scan, starts, ends, rivals)
-            frames = timeline.frames_at(seconds)
             curve = _evidence(curves.max(1), model) * (trusts[nearest(starts + ends, 2 * frames)] if len(spans) else 1)
             traces.append(Trace(action.label, frames, score_of(curve), starts, score_of(evidence * trusts), 0, ends))
         return traces

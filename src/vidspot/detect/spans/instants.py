@@ -1,6 +1,6 @@
 """Describe evenly spaced instants of a video in each channel: look, motion and sound."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -140,10 +140,10 @@ def _describe(footage: Footage, scan: Frames, seconds: Floats, step_seconds: flo
 
 def mirrored(channels: Mapping[str, Floats]) -> dict[str, Floats]:
     """The mirror image's description, near enough."""
-    turned = {
-        "motion": lambda v: v[..., ::-1, :][..., [2, 1, 0, 3]],
-        "look": lambda v: v[:, :, ::-1],
-        "sound": lambda v: v,
+    turned: dict[str, Callable[[Floats], Floats]] = {
+        "motion": motion.mirrored,
+        "look": lambda vectors: vectors[:, :, ::-1],
+        "sound": lambda vectors: vectors,
     }
     return {name: turned[CHANNELS[name].sense](vectors) for name, vectors in channels.items()}
 
