@@ -2,7 +2,8 @@
 
     python benchmarks/page.py VIDEO [MARK_FRAME...]
 
-With marks, it also searches, accepts finds, and times each new answer.
+With marks, it also searches, accepts finds, and times each new answer. With REFINED=1 in the environment, it then
+waits for the better keyframes and times zooming again.
 """
 
 import os
@@ -22,8 +23,9 @@ _TILES_SHOWN = """before => {
   return pictures.length > 1 && pictures.every(p => p.naturalWidth) && pictures.map(p => p.src).join() !== before;
 }"""
 _TILES = "[...document.querySelectorAll('.tile img')].map(p => p.src).join()"
-_LOOKING_MS = 600
-"""How long a user rests on a keyframe before clicking it."""
+_ANSWER = "document.getElementById('finds').dataset.answer"
+_GLANCE_MS, _LOOK_MS = 600, 2000
+"""How long a user looks at the keyframes, or at a find, before choosing."""
 
 
 def seconds_of(act: Callable[[], object], wait: Callable[[], object]) -> float:
@@ -37,19 +39,19 @@ def until(page: Page, condition: str, argument: object = None) -> None:
     page.wait_for_function(condition, arg=argument, polling=5)
 
 
-def zooms(page: Page, tile: int, *, rests: bool) -> list[float]:
+def zooms(page: Page, tile: int, look_ms: int, *, rests: bool = False) -> list[float]:
     """Down to the keyframes, and out again."""
     times = []
     while page.locator(".tile").count() == 8 and len(times) < 4:
         before = page.evaluate(_TILES)
         if rests:
             page.locator(".tile").nth(tile).focus()
-        page.wait_for_timeout(_LOOKING_MS)
+        page.wait_for_timeout(look_ms)
         times.append(seconds_of(lambda: page.keyboard.press(str(tile + 1)), lambda: until(page, _TILES_SHOWN, before)))  # noqa: B023
     for _ in times:
         page.keyboard.press("Escape")
     page.evaluate("document.activeElement.blur()")
-    page.wait_for_timeout(_LOOKING_MS)
+    page.wait_for_timeout(_GLANCE_MS)
     return times
 
 
@@ -67,6 +69,17 @@ def searched(page: Page) -> None:
     until(page, "() => document.getElementById('searching').hidden")
 
 
+def corrected(page: Page) -> tuple[float, float]:
+    """Seconds from accepting a find until the new score curve comes, and until the search has ended."""
+    page.wait_for_timeout(_LOOK_MS)
+    before, start = page.evaluate(_ANSWER), time.perf_counter()
+    page.keyboard.press("a")
+    until(page, f"before => {_ANSWER} !== before", before)
+    answered = time.perf_counter() - start
+    until(page, "() => document.getElementById('searching').hidden")
+    return answered, time.perf_counter() - start
+
+
 def main() -> None:
     video, *marks = sys.argv[1:]
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
@@ -80,7 +93,10 @@ def main() -> None:
             time.perf_counter(),
         )
         with subprocess.Popen(
-            command, stdout=subprocess.PIPE, text=True, env=os.environ | {"VIDSPOT_CACHE": folder}
+            command,
+            stdout=subprocess.PIPE,
+            text=True,
+            env=os.environ | {"VIDSPOT_CACHE": folder},
         ) as server:
             try:
                 page.goto(server.stdout.readline())
@@ -88,15 +104,21 @@ def main() -> None:
                 results = {"first pictures": [time.perf_counter() - start]}
                 until(page, "() => document.getElementById('picture').dataset.frame")
                 results["ready to mark"] = [time.perf_counter() - start]
-                results["zoom"] = zooms(page, 2, rests=False) + zooms(page, 6, rests=False)
-                results["zoom, after resting on it"] = zooms(page, 3, rests=True) + zooms(page, 5, rests=True)
+                results["zoom, by key after a look"] = zooms(page, 1, _LOOK_MS) + zooms(page, 4, _LOOK_MS)
+                results["zoom, by key after a glance"] = zooms(page, 2, _GLANCE_MS) + zooms(page, 6, _GLANCE_MS)
+                results["zoom, after resting on it"] = [
+                    t for n in (3, 5) for t in zooms(page, n, _GLANCE_MS, rests=True)
+                ]
                 results["frame step"] = steps(page, "ArrowRight", 1) + steps(page, "ArrowLeft", -1)
                 if marks:
                     results["first search"] = [seconds_of(lambda: page.keyboard.press("f"), lambda: searched(page))]
                     page.keyboard.press("n")
-                    results["answer to a correction"] = [
-                        seconds_of(lambda: page.keyboard.press("a"), lambda: searched(page)) for _ in range(2)
-                    ]
+                    results["answer to a correction"], results["the same, settled"] = zip(
+                        *(corrected(page) for _ in range(5)), strict=True
+                    )
+                if os.environ.get("REFINED"):
+                    until(page, "() => !document.getElementById('outline').textContent")
+                    results["zoom, once refined"] = zooms(page, 0, _GLANCE_MS) + zooms(page, 7, _GLANCE_MS)
             finally:
                 server.kill()
     print(f"{'':28}{'median s':>9}{'worst s':>9}")

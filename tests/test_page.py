@@ -1,5 +1,6 @@
 """The page, in a real browser, against the real command."""
 
+import io
 import os
 import shutil
 import subprocess
@@ -175,6 +176,34 @@ def test_exact_frames_and_playing_in_a_file_that_browsers_cannot_play(page, tmp_
             assert number_on(np.asarray(Image.open(tmp_path / "shown.png"))) == frame
         press(page, " ")
         expect(page.locator("#picture")).to_have_attribute("data-frame", "69")
+
+
+def test_zooming_while_the_video_opens_carries_on_afterwards(page, tmp_path):
+    held = []
+    page.route("**/videos/0", lambda route: held.append(route))
+    with serving(encode(tmp_path / "a.mp4", numbered(800))) as url:
+        page.goto(url)
+        expect(page.locator("#stretch")).to_contain_text("Opening")
+        press(page, "2", "1", "Escape")
+        expect(page.locator(".tile img").first).to_have_js_property("naturalWidth", 360)
+        look(page, "opening")
+        held[0].continue_()
+        expect(page.locator("#stretch")).to_have_text("0:04.0 to 0:08.0")
+        expect(page.locator("#picture")).to_have_attribute("data-frame", "100")
+
+
+def test_refined_keyframes_show_their_own_frames_and_damage_is_named(page, tmp_path):
+    video = encode(tmp_path / "a.mp4", numbered(300), movflags="faststart")
+    video.write_bytes(video.read_bytes()[: video.stat().st_size * 3 // 4])
+    with serving(video) as url:
+        opened(page, url)
+        expect(page.locator("#damage")).to_contain_text("to 0:12.0")
+        expect(page.locator("#outline")).to_have_text("")
+        for tile in page.request.get(f"{url}videos/0/tiles?start=0&end=150&count=8&is_shown=true").json():
+            picture = Image.open(io.BytesIO(page.request.get(f"{url}videos/0/frames/{tile['frame']}?tile=1").body()))
+            assert (picture.size, number_on(np.asarray(picture))) == ((360, 216), tile["frame"])
+        page.set_viewport_size({"width": 390, "height": 760})
+        look(page, "damaged-narrow")
 
 
 def test_only_the_page_itself_is_served(tmp_path):

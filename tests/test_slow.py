@@ -9,6 +9,7 @@ from PIL import Image
 import vidspot
 from vidspot import Moment, Video
 from vidspot.demo.farm import Farm
+from vidspot.detect.sampling import scan_frames
 
 WITHIN = 5
 
@@ -136,3 +137,12 @@ def test_a_still_from_a_phone(farm, tmp_path):
         tmp_path / "IMG.JPG", exif=exif
     )
     assert_found(vidspot.find(video, like=tmp_path / "IMG.JPG"), frames, WITHIN)
+
+
+def test_a_draft_decodes_only_the_scan_and_is_near(farm, empty_cache, decoded):
+    video, frames = farm
+    detector = vidspot.learn([vidspot.Moment(video, frame=frame) for frame in frames[:2]])
+    decoded.clear()
+    assert_found(detector.search(video, is_draft=True).moments, frames, within=8)
+    assert set(decoded) <= set(scan_frames(vidspot.Video(video).timeline).tolist())
+    assert detector.find(video) == detector.search(video, is_draft=True).moments

@@ -93,9 +93,10 @@ class Detector:
         region: Region | None = None,
         mirror: bool = False,
         curves: int = 0,
+        is_draft: bool = False,
     ) -> Search:
         """`find`, with a tally of what was searched and the score curves of the first `curves` videos."""
-        request, tally, kept_curves = Request(threshold, top, mirror or self.mirror), Tally(), list[Curves]()
+        request, tally, kept_curves = Request(threshold, top, mirror or self.mirror, is_draft), Tally(), list[Curves]()
         boxers = {boxer.label: boxer for boxer in self.boxers}
 
         def search_one(footage: Footage) -> list[Moment]:

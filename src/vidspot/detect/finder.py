@@ -22,6 +22,8 @@ class Request:
     threshold: float = 0.5
     top: int | None = None
     mirror: bool = False
+    is_draft: bool = False
+    """For an answer at once, a finder may place its finds roughly where the index lacks their frames."""
 
     def __post_init__(self) -> None:
         if not 0 <= self.threshold <= 1:

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from vidspot.detect.finder import Request, score_of
-from vidspot.detect.picking import pick, summit_seconds
+from vidspot.detect.picking import nearest, pick, summit_seconds
 from vidspot.detect.sampling import FINE_SECONDS, fine_frames
 from vidspot.features import LOOK, PIXELS, Floats
 from vidspot.index import Footage
-from vidspot.media import Frames, Picture
+from vidspot.media import Frames, Picture, Timeline
 
 _BETWEEN_SAMPLES_GAIN = 1.5
 """How much higher than at the nearest sample of a scan the evidence can be."""
@@ -25,6 +25,9 @@ class _Window(NamedTuple):
     column: int
     first_step: int
     last_step: int
+
+    def samples(self, timeline: Timeline) -> Frames:
+        return fine_frames(timeline, FINE_SECONDS * np.arange(self.first_step, self.last_step + 1))
 
 
 class Found(NamedTuple):
@@ -54,9 +57,16 @@ def refine(
 
     found: list[list[tuple[int, float]]] = [[] for _ in gaps_seconds]
     for rounds_left in range(_WIDENINGS, -1, -1):
+        if request.is_draft:
+            unseen = [window for window in windows if _is_unseen(footage, window)]
+            for column, first_step, last_step in unseen:
+                seconds = FINE_SECONDS * (first_step + last_step) / 2
+                near = nearest(times[scan], seconds + FINE_SECONDS * np.array([-_REACH_STEPS, _REACH_STEPS]))
+                found[column].append((int(timeline.frames_near(seconds)), curves[near, column].max()))
+            windows = [window for window in windows if window not in unseen]
         if not windows:
             break
-        all_samples = [fine_frames(timeline, FINE_SECONDS * np.arange(w.first_step, w.last_step + 1)) for w in windows]
+        all_samples = [window.samples(timeline) for window in windows]
         stretches = [np.arange(samples[0], samples[-1] + 1) for samples in all_samples]
         footage.prepare({PIXELS: np.concatenate(stretches), LOOK: np.concatenate(all_samples)}, "Looking closer at")
         unsettled = []
@@ -75,6 +85,11 @@ def refine(
                 found[column].append((frame, curve.max()))
         windows = unsettled
     return [Found(np.array([f for f, _ in pairs], np.int64), np.array([e for _, e in pairs])) for pairs in found]
+
+
+def _is_unseen(footage: Footage, window: _Window) -> bool:
+    samples = np.unique(window.samples(footage.timeline))
+    return footage.lacks(LOOK, samples) or footage.lacks(PIXELS, np.arange(samples[0], samples[-1] + 1))
 
 
 def _copy_among(pixels: Picture, examples: Picture) -> int | None:

@@ -1,4 +1,4 @@
-"""What a storyboard needs of a frame: how sharp and bright it is, and its colours."""
+"""What a storyboard needs of a frame: how sharp and bright it is, its colours, and a small picture."""
 
 from collections.abc import Sequence
 
@@ -39,5 +39,12 @@ def _colours(thumbnails: Sequence[Picture]) -> NDArray[np.float16]:
     return (counts / _SIDE**2).astype(np.float16)
 
 
+def _jpegs(thumbnails: Sequence[Picture]) -> NDArray[np.bytes_]:
+    """The index holds rows of one size, and compresses the padding away. Not even noise fills a byte a pixel."""
+    encoded = (cv2.imencode(".jpg", each[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 70])[1] for each in thumbnails)
+    return np.array([each.tobytes() for each in encoded], f"S{_SIDE**2}")
+
+
+SQUEEZED_JPEG = Feature("jpeg-1", _jpegs, side=_SIDE)
 CLARITY = Feature("clarity-1", _clarities, side=_SIDE)
 COLOURS = Feature("colours-1", _colours, side=_SIDE)

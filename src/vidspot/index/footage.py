@@ -54,6 +54,10 @@ class Footage:
             self.prepare({feature: distinct})
         return values[places]
 
+    def lacks(self, feature: Feature, frames: Frames) -> bool:
+        """Whether reading these frames, which must rise, would decode."""
+        return len(self._shelf(feature).missing(frames)) > 0
+
     @functools.cached_property
     def sound(self) -> Levels:
         """Of the whole video; empty if it has no sound track."""

@@ -3,6 +3,7 @@
 Nothing is rewritten, so there is nothing to lock: two processes at worst compute the same frames twice.
 """
 
+import functools
 from collections import OrderedDict
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,15 @@ from vidspot.index.cache import load_arrays, save_arrays
 from vidspot.media import Frames
 
 _BYTES_IN_MEMORY = 8 * 2**20
+_load = load_arrays
+
+
+def keep_shards_in_memory(count: int) -> None:
+    """For a process that searches the same video again and again, where unpacking them is most of the work."""
+    global _load
+    remembered = functools.lru_cache(count)(lambda path, _, *names: load_arrays(path, *names))
+    # By the time of writing too, since a shard that was missing or damaged is made again under its name.
+    _load = lambda path, *names: remembered(path, path.stat().st_mtime_ns, *names) if path.exists() else None  # noqa: E731
 
 
 class Shelf:
@@ -23,7 +33,7 @@ class Shelf:
         self._frames_of_shard: dict[Path, Frames] = {}
         self._recent: OrderedDict[Path, NDArray[Any]] = OrderedDict()
         for path in sorted(folder.glob("[0-9]*.npz")):
-            if stored := load_arrays(path, "frames"):
+            if stored := _load(path, "frames"):
                 self._frames_of_shard[path] = stored[0]
 
     def missing(self, frames: Frames) -> Frames:
@@ -55,7 +65,7 @@ class Shelf:
 
     def _values_of(self, path: Path) -> NDArray[Any] | None:
         if path not in self._recent:
-            if not (stored := load_arrays(path, "values")):
+            if not (stored := _load(path, "values")):
                 return None
             while sum(values.nbytes for values in self._recent.values()) > _BYTES_IN_MEMORY:
                 self._recent.popitem(last=False)

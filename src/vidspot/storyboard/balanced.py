@@ -22,12 +22,21 @@ def complete_tree(keyframes: Keyframes, branching: int) -> Tree:
     return _grown(len(keyframes), branching, _least_height(len(keyframes), branching), cut)
 
 
-def split_balanced_tree(keyframes: Keyframes, branching: int, *, pads_parts: bool = False) -> Tree:
-    """From equal parts, keep moving the weakest boundary to the strongest place that its neighbours allow.
+def split_balanced_tree(keyframes: Keyframes, branching: int) -> Tree:
+    """From equal parts, keep moving the weakest boundary to the strongest place that its neighbours allow."""
+    height = _least_height(len(keyframes), branching / _PADDING)
+    return _grown(len(keyframes), branching, height, _splitter(keyframes, branching, branching))
 
-    With `pads_parts`, a part is small enough that a new tree of it alone is no taller than its place in this one.
-    """
-    growth = branching / _PADDING if pads_parts else branching
+
+def split_balanced_level(keyframes: Keyframes, branching: int) -> list[int]:
+    """The edges of the root's children alone. Each is small enough that splitting it anew adds no level."""
+    count, growth = len(keyframes), branching / _PADDING
+    if count <= branching:
+        return list(range(count + 1))
+    return _splitter(keyframes, branching, growth)(0, count, _least_height(count, growth))
+
+
+def _splitter(keyframes: Keyframes, branching: int, growth: float) -> Callable[[int, int, int], list[int]]:
     strengths, edges_seconds = keyframes.boundaries, keyframes.edges_seconds
 
     def cut(start: int, stop: int, height: int) -> list[int]:
@@ -51,7 +60,7 @@ def split_balanced_tree(keyframes: Keyframes, branching: int, *, pads_parts: boo
             pass
         return cuts
 
-    return _grown(len(keyframes), branching, _least_height(len(keyframes), branching / _PADDING), cut)
+    return cut
 
 
 def backtrack_balanced_tree(keyframes: Keyframes, branching: int) -> Tree:

@@ -1,11 +1,12 @@
 """The frames that a storyboard is made of, and how strong a boundary lies between each two."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from vidspot.detect.sampling import evenly
-from vidspot.features import Floats
+from vidspot.features import Feature, Floats
 from vidspot.features.appearance import CLARITY, COLOURS
 from vidspot.index import Footage
 from vidspot.media import Frames
@@ -47,7 +48,8 @@ def sample(members: Frames) -> Frames:
     return members if len(members) <= _MOST_COMPARED else members[evenly(len(members), _MOST_COMPARED)]
 
 
-def keyframes_of(footage: Footage, step_seconds: float = STEP_SECONDS) -> Keyframes:
+def keyframes_of(footage: Footage, step_seconds: float = STEP_SECONDS, also: Sequence[Feature] = ()) -> Keyframes:
+    """The features in `also` are indexed for each keyframe on the way."""
     timeline = footage.timeline
     times, step_seconds = timeline.times_seconds, max(step_seconds, timeline.duration_seconds / MOST_KEYFRAMES)
     samples_seconds = np.arange(0, timeline.duration_seconds, 1 / _SAMPLES_PER_SECOND)
@@ -57,7 +59,9 @@ def keyframes_of(footage: Footage, step_seconds: float = STEP_SECONDS) -> Keyfra
         return frames[sharpest(np.maximum(times[frames], 0) // step_seconds, footage.read(CLARITY, frames))]
 
     for block in footage.sweep({CLARITY: everything, COLOURS: samples}, "Reading"):
-        footage.prepare({COLOURS: chosen(block)})  # Now, while their pictures are still in memory.
+        footage.prepare(
+            dict.fromkeys([COLOURS, *also], chosen(block))
+        )  # Now, while their pictures are still in memory.
     frames = chosen(everything)
     seconds = times[frames]
     return Keyframes(

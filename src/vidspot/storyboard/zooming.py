@@ -1,12 +1,13 @@
 """One level of the hierarchy at a time, for any stretch and any number of tiles."""
 
+import itertools
 from typing import NamedTuple
 
 import numpy as np
 
 from vidspot.detect.picking import nearest
 from vidspot.media import Timeline
-from vidspot.storyboard.balanced import split_balanced_tree
+from vidspot.storyboard.balanced import split_balanced_level
 from vidspot.storyboard.keyframes import STEP_SECONDS, Keyframes
 
 
@@ -28,8 +29,7 @@ def tiles(timeline: Timeline, keyframes: Keyframes | None, start: int, end: int,
         keyframes.colours[first:stop],
         keyframes.boundaries[first:stop],
     )
-    tree = split_balanced_tree(part, count, pads_parts=True)
-    groups = [tree.members(child) for child in tree.children[tree.root]]
+    groups = [np.arange(*run) for run in itertools.pairwise(split_balanced_level(part, count))]
     edges = [start, *(int(part.frames[group[0] - 1] + part.frames[group[0]] + 1) // 2 for group in groups[1:]), end]
     return [
         Tile(part.representative(group), low, high, len(group) > 1)

@@ -27,8 +27,7 @@ class MarksTable:
         return [replace(moment, video=moment.video or self._only_video) for moment in moments]
 
     def of(self, video: Video) -> list[Moment]:
-        path = video.path.resolve()
-        return [video.place(moment) for moment in self.read() if moment.video == path]
+        return placed_in(video, self.read())
 
     def change(self, video: Video, added: Sequence[Moment], removed: Sequence[Moment]) -> list[Moment]:
         """A mark takes the place of one with its label and frames. Returns those that went, for undoing."""
@@ -50,6 +49,11 @@ class MarksTable:
             tidy = Moments.load(self.path).text_for(self.path)
             if content.decode("utf-8-sig", "replace") != tidy:
                 write_bytes(self.path.with_name(f"{self.path.name}.{xxhash.xxh32_hexdigest(content)}.bak"), content)
+
+
+def placed_in(video: Video, marks: Sequence[Moment]) -> list[Moment]:
+    path = video.path.resolve()
+    return [video.place(mark) for mark in marks if mark.video == path]
 
 
 def default_table(named: Path) -> Path:

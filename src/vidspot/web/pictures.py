@@ -3,6 +3,7 @@
 import functools
 import threading
 from collections import OrderedDict
+from collections.abc import Iterable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 
@@ -11,10 +12,12 @@ import numpy as np
 
 from vidspot.cores import thread_count
 from vidspot.media import Picture, Video
+from vidspot.web.tasks import give_way
 
 PLAYER_PIXELS, TILE_PIXELS = 960, 360
 _RUN_FRAMES, _RUNS_KEPT, _TILES_KEPT = 30, 16, 2000
 _DECODERS = ThreadPoolExecutor(2)
+_ANTICIPATORS = ThreadPoolExecutor(thread_count(), initializer=give_way, initargs=(8,))
 _TILE_TURNS = threading.Semaphore(thread_count())
 """More at once would be no faster, and each would have to open the file."""
 
@@ -23,19 +26,43 @@ class Pictures:
     def __init__(self, video: Video) -> None:
         self._video, self._lock = video, threading.Lock()
         self._runs: OrderedDict[int, list[Future[bytes]]] = OrderedDict()
-        self.tile = functools.lru_cache(_TILES_KEPT)(self._tile)
+        self._decoded_tile = functools.lru_cache(_TILES_KEPT)(self._decode_tile)
+        self._anticipated: dict[int, Future[bytes]] = {}
+        self._latest_frame = 0
+        self.squeezed: Mapping[int, bytes] = {}
+        """The keyframes' square JPEGs, once they are known. Most are far from an I-frame."""
 
     def for_player(self, frame: int) -> bytes:
         run, place = divmod(frame, _RUN_FRAMES)
         wanted = self._run(run)[place]
+        is_step, self._latest_frame = abs(frame - self._latest_frame) < _RUN_FRAMES, frame
         # The run that stepping would come to next.
-        if 0 <= (near := run + (1 if place >= _RUN_FRAMES // 3 else -1)) * _RUN_FRAMES < len(self._video):
+        near = run + (1 if place >= _RUN_FRAMES // 3 else -1)
+        if is_step and 0 <= near * _RUN_FRAMES < len(self._video):
             wanted.add_done_callback(lambda _: self._run(near))
         return wanted.result()
 
-    def _tile(self, frame: int) -> bytes:
+    def tile(self, frame: int) -> bytes:
+        if squeezed := self.squeezed.get(frame):
+            sides = np.array([self._video.timeline.width, self._video.timeline.height])
+            square = np.asarray(cv2.imdecode(np.frombuffer(squeezed, np.uint8), cv2.IMREAD_COLOR_RGB))
+            return jpeg(
+                np.asarray(cv2.resize(square, np.maximum(sides * TILE_PIXELS // sides.max(), 1).tolist()), np.uint8)
+            )
+        if (future := self._anticipated.pop(frame, None)) and not future.cancel():
+            return future.result()
         with _TILE_TURNS:
-            [(_, picture)] = self._video.previews(np.array([frame]), TILE_PIXELS)
+            return self._decoded_tile(frame)
+
+    def anticipate(self, frames: Iterable[int]) -> None:
+        """Decode these tiles while the cores are idle, instead of those that were anticipated before."""
+        for future in list(self._anticipated.values()):
+            future.cancel()
+        wanted = (frame for frame in frames if frame not in self.squeezed)
+        self._anticipated = {frame: _ANTICIPATORS.submit(self._decoded_tile, frame) for frame in wanted}
+
+    def _decode_tile(self, frame: int) -> bytes:
+        [(_, picture)] = self._video.previews(np.array([frame]), TILE_PIXELS)
         return jpeg(picture)
 
     def _run(self, run: int) -> list[Future[bytes]]:

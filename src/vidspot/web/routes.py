@@ -13,7 +13,7 @@ from vidspot.detect.reviewing import rest_as_counters
 from vidspot.export import EXPORTERS
 from vidspot.media.glimpse import glimpse
 from vidspot.moments import DEFAULT_LABEL, Box, Moment
-from vidspot.storyboard.zooming import tiles
+from vidspot.web.marks import placed_in
 from vidspot.web.pictures import TILE_PIXELS, jpeg
 from vidspot.web.session import LEAST_SCORE, Session
 
@@ -93,18 +93,22 @@ def routes_of(session: Session) -> APIRouter:
         )
 
     @router.get("/videos/{number}/tiles")
-    def level(number: Number, start: int, end: int, count: Annotated[int, Query(ge=2, le=16)]) -> list[Json]:
+    def level(
+        number: Number, start: int, end: int, count: Annotated[int, Query(ge=2, le=16)], is_shown: bool
+    ) -> list[Json]:
         inside(number, start, end - 1, end - start - 1)
-        found = tiles(session.video(number).timeline, session.outline(number).result, start, end, count)
-        return [tile._asdict() for tile in found]
+        return [tile._asdict() for tile in session.level(number, start, end, count, is_shown=is_shown)]
 
     @router.get("/videos/{number}/state")
     def state(number: Number) -> Json:
         outline, task = session.outline(number), session.searches.get(number)
+        video, marks = session.video(number), session.table.read()
         return {
-            "marks": [Row.of(mark) for mark in session.table.of(session.video(number))],
-            "labels": sorted({mark.label for mark in session.table.read()}),
+            "marks": [Row.of(mark) for mark in placed_in(video, marks)],
+            "labels": sorted({mark.label for mark in marks}),
+            "damage": [[round(edge, 3) for edge in stretch] for stretch in video.timeline.damage],
             "outline": 1 if outline.result or outline.error else min(outline.share, 0.99),
+            "answer": str(id(session.result(number))),
             "search": task
             and {"running": task.is_running, "doing": task.doing, "share": task.share, "error": task.error},
         }
@@ -133,6 +137,10 @@ def routes_of(session: Session) -> APIRouter:
     @router.post("/videos/{number}/search")
     def search(number: Number, sentence: Annotated[str, Body(embed=True)]) -> None:
         session.search(number, sentence)
+
+    @router.post("/videos/{number}/consider")
+    def consider(number: Number, find: Row, sentence: Annotated[str, Body()]) -> None:
+        session.consider(number, moment_of(number, find), sentence)
 
     @router.post("/videos/{number}/cancel")
     def cancel(number: Number) -> None:

@@ -11,11 +11,13 @@ from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 
 from vidspot.errors import InputError, VidspotError
+from vidspot.index.shelf import keep_shards_in_memory
 from vidspot.media import videos_in
 from vidspot.web.marks import default_table
 from vidspot.web.routes import routes_of
 from vidspot.web.session import Session
 
+_SHARDS_IN_MEMORY = 2000
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'; form-action 'none'; base-uri 'none'",
     "Referrer-Policy": "no-referrer",
@@ -25,6 +27,7 @@ _HEADERS = {
 
 def serve(named: Path, table: Path | None, port: int, on_ready: Callable[[str], object]) -> None:
     """Until interrupted. `on_ready` gets the page's address."""
+    keep_shards_in_memory(_SHARDS_IN_MEMORY)
     session = Session(videos_in([named]), (table or default_table(named)).absolute())
     try:
         listener = socket.create_server(("127.0.0.1", port))

@@ -1,17 +1,22 @@
 """What the page works on: its videos, their marks, and the latest search of each."""
 
 import functools
+import itertools
 import threading
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from vidspot.api import export_moments
 from vidspot.detect.reviewing import unanswered
-from vidspot.detector import Search
+from vidspot.detect.slow import SlowFinder
+from vidspot.detector import Detector, Search
 from vidspot.errors import InputError
 from vidspot.export import EXPORTERS
 from vidspot.export.formats import Format
+from vidspot.features.appearance import SQUEEZED_JPEG
 from vidspot.files import numbered
 from vidspot.gathering import gather
 from vidspot.index import Footage, open_video
@@ -19,6 +24,7 @@ from vidspot.media import Video
 from vidspot.moments import Moment
 from vidspot.moments.folders import safe_name
 from vidspot.storyboard.keyframes import Keyframes, keyframes_of
+from vidspot.storyboard.zooming import Tile, tiles
 from vidspot.teaching import teach
 from vidspot.web.marks import MarksTable
 from vidspot.web.pictures import Pictures
@@ -26,8 +32,14 @@ from vidspot.web.tasks import Task
 
 LEAST_SCORE = 0.2
 """Where the threshold slider starts."""
-_VIDEOS_OPEN = 3
+_VIDEOS_OPEN, _JPEGS_AT_ONCE = 3, 100
+_FIRST_SEARCH_NICENESS, _OUTLINE_NICENESS = 15, 19
+"""Long work gives way to the pictures. The answer to a correction does not: the user is waiting for it."""
 _ENDINGS = {"stills": " stills", "clips": " clips", "sheet": ".jpg", "summary": " summary.csv"}
+
+
+def _learned(video: Path, marks: Sequence[Moment], sentence: str) -> Detector:
+    return teach(gather(marks, videos=video, text=[sentence] if sentence.strip() else []), only_to="find")
 
 
 class Session:
@@ -36,6 +48,7 @@ class Session:
         self.searches: dict[int, Task[Search]] = {}
         self.results: dict[int, Search] = {}
         self._outlines: dict[int, Task[Keyframes]] = {}
+        self._considering: Task[Detector] | None = None
         self._opened, self._lock = functools.lru_cache(_VIDEOS_OPEN)(self._open), threading.Lock()
 
     def video(self, number: int) -> Video:
@@ -58,10 +71,31 @@ class Session:
 
             def work() -> Keyframes:
                 with open_video(self.paths[number]) as video:
-                    return keyframes_of(Footage(video))
+                    keyframes = keyframes_of(footage := Footage(video), also=[SQUEEZED_JPEG])
+                    self.pictures(number).squeezed = {
+                        frame: bytes(picture)
+                        for frames in np.array_split(keyframes.frames, len(keyframes) // _JPEGS_AT_ONCE + 1)
+                        for frame, picture in zip(frames.tolist(), footage.read(SQUEEZED_JPEG, frames), strict=True)
+                    }
+                return keyframes
 
-            self._outlines = {number: Task(work, lambda: any(t.is_running for t in list(self.searches.values())))}
+            self._outlines = {number: Task(work, self._is_searching, _OUTLINE_NICENESS)}
         return self._outlines[number]
+
+    def _is_searching(self) -> bool:
+        return any(task and task.is_running for task in [*self.searches.values(), self._considering])
+
+    def level(self, number: int, start: int, end: int, count: int, *, is_shown: bool) -> list[Tile]:
+        """While a level is shown, the pictures of all levels under it are made ready."""
+        tiles_of = functools.partial(tiles, self.video(number).timeline, self.outline(number).result, count=count)
+        level = tiles_of(start, end)
+        if is_shown and not self.pictures(number).squeezed:
+            below = [tiles_of(tile.start_frame, tile.end_frame) for tile in level if tile.can_zoom]
+            # A few of each before all of any, since no one knows which will be chosen.
+            self.pictures(number).anticipate(
+                tile.frame for row in itertools.zip_longest(*below) for tile in row if tile
+            )
+        return level
 
     def search(self, number: int, sentence: str) -> None:
         """From all the table's marks. An earlier search that still runs is dropped."""
@@ -70,11 +104,22 @@ class Session:
             raise InputError("mark an example first, or describe it in a sentence")
 
         def work() -> Search:
-            examples = gather(marks, videos=path, text=[sentence] if sentence.strip() else [])
-            return teach(examples, only_to="find").search(path, threshold=LEAST_SCORE, curves=1)
+            detector = _learned(path, marks, sentence)
+            search = functools.partial(detector.search, path, threshold=LEAST_SCORE, curves=1)
+            # Peaks that have moved a little take seconds to look at again, and the user is waiting to go on.
+            if number in self.results and any(isinstance(each, SlowFinder) for each in detector.finders):
+                self.results[number] = search(is_draft=True)
+            return search()
 
         self.cancel(number)
-        self.searches[number] = Task(work)
+        self.searches[number] = Task(work, niceness=0 if number in self.results else _FIRST_SEARCH_NICENESS)
+
+    def consider(self, number: int, find: Moment, sentence: str) -> None:
+        """While the user looks at a find, learn as if it were accepted: that puts what it takes into the index."""
+        if self._considering:
+            self._considering.cancel()
+        marks = [*self.table.read(), find]
+        self._considering = Task(lambda: _learned(self.paths[number], marks, sentence))
 
     def cancel(self, number: int) -> None:
         self.result(number)

@@ -9,9 +9,13 @@ from typing import Generic, TypeVar
 from vidspot import progress
 from vidspot.errors import VidspotError
 
-_NICENESS = 15
-
 Result = TypeVar("Result")
+
+
+def give_way(niceness: int) -> None:
+    """Keep the page quick. Only on Linux does this lower just the calling thread and those it starts."""
+    if sys.platform == "linux":
+        os.nice(niceness)
 
 
 class _Cancelled(BaseException):
@@ -21,11 +25,11 @@ class _Cancelled(BaseException):
 class Task(Generic[Result]):
     """It stops, or waits while `must_wait` says so, at its next report of progress."""
 
-    def __init__(self, work: Callable[[], Result], must_wait: Callable[[], bool] = bool) -> None:
+    def __init__(self, work: Callable[[], Result], must_wait: Callable[[], bool] = bool, niceness: int = 0) -> None:
         self.result: Result | None = None
         self.error, self.doing, self.share = "", "", 0.0
         self._must_wait, self._cancelled = must_wait, threading.Event()
-        self._thread = threading.Thread(target=self._run, args=(work,), daemon=True)
+        self._thread = threading.Thread(target=self._run, args=(work, niceness), daemon=True)
         self._thread.start()
 
     @property
@@ -35,9 +39,8 @@ class Task(Generic[Result]):
     def cancel(self) -> None:
         self._cancelled.set()
 
-    def _run(self, work: Callable[[], Result]) -> None:
-        if sys.platform == "linux":  # There it lowers only this thread and those it starts, so the page stays quick.
-            os.nice(_NICENESS)
+    def _run(self, work: Callable[[], Result], niceness: int) -> None:
+        give_way(niceness)
         try:
             with progress.watching(self._report):
                 result = work()

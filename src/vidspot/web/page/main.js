@@ -1,7 +1,8 @@
 // Put the parts together, and give them their buttons and keys.
 
 import { ask, byId, element, Refusal, say, Video } from "./common.js";
-import { Outline, tileCount } from "./outline.js";
+import { Opening } from "./opening.js";
+import { Outline } from "./outline.js";
 import { Player } from "./player.js";
 import { Review } from "./review.js";
 
@@ -29,21 +30,14 @@ async function start() {
   }
 
   const path = `videos/${number}`;
-  const glimpses = setTimeout(() => showGlimpses(path), SLOW_OPENING_MS);
-  const video = new Video(path, await ask(path).finally(() => clearTimeout(glimpses)));
+  const opening = new Opening(path);
+  const timer = setTimeout(() => opening.show(), SLOW_OPENING_MS);
+  const video = new Video(path, await ask(path).finally(() => (clearTimeout(timer), opening.close())));
   document.body.style.setProperty("--aspect", video.width / video.height);
-  await work(video);
+  await work(video, opening.levels);
 }
 
-/** Listing the frames of a long file takes a while the first time. */
-function showGlimpses(path) {
-  const count = tileCount();
-  const pictures = Array.from({ length: count }, (_, each) => `${path}/glimpse?share=${(each + 0.5) / count}`);
-  byId("tiles").append(...pictures.map((src) => element("div", { className: "tile" }, element("img", { src, alt: "" }))));
-  byId("stretch").textContent = "Opening the video";
-}
-
-async function work(video) {
+async function work(video, zoomedShares) {
   let [rangeStart, outlineShare] = [null, null];
   const player = new Player(video, {
     onMove: () => outline.follow(player.frame),
@@ -145,8 +139,12 @@ async function work(video) {
     action();
   });
 
+  for (const shares of zoomedShares) {
+    const [first, last] = shares.map((share) => video.frameAt(share * video.edges.at(-1)));
+    outline.levels.push([first, last + 1]);
+  }
   await outline.load();
-  player.seek(0);
+  player.seek(outline.stretch[0]);
   await review.refresh(true);
   byId("label").value ||= review.marks.findLast((each) => each.match)?.label ?? "";
 }

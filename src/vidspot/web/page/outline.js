@@ -62,7 +62,7 @@ export class Outline {
 
   async load() {
     const [[start, end], request, { edges }] = [this.stretch, ++this.#request, this.video];
-    const tiles = await this.#tilesOf(start, end);
+    const tiles = await this.#tilesOf(start, end, true);
     if (request !== this.#request) return;
     this.tiles = tiles;
     const focused = [...byId("tiles").children].indexOf(document.activeElement);
@@ -84,8 +84,8 @@ export class Outline {
     this.draw();
   }
 
-  #tilesOf(start, end) {
-    return ask(`${this.video.path}/tiles?start=${start}&end=${end}&count=${tileCount()}`);
+  #tilesOf(start, end, isShown = false) {
+    return ask(`${this.video.path}/tiles?start=${start}&end=${end}&count=${tileCount()}&is_shown=${isShown}`);
   }
 
   /** While the pointer or the focus rests on a keyframe, fetch the pictures that a click would show. */

@@ -1,11 +1,11 @@
 // Marks and finds. The table on disk is the truth about marks; this only mirrors it.
 
 import { card } from "./cards.js";
-import { ask, byId, clamp, say } from "./common.js";
+import { ask, byId, clamp, clock, say } from "./common.js";
 
 const DOUBTFUL = 0.15;
-const MOST_CARDS = 200;
-const [BUSY_POLL_MS, IDLE_POLL_MS] = [150, 1500];
+const [MOST_CARDS, MOST_DAMAGE] = [200, 3];
+const [BUSY_POLL_MS, IDLE_POLL_MS] = [100, 1500];
 
 const same = (a, b) => a && b && a.label === b.label && a.frame === b.frame && a.end_frame === b.end_frame;
 
@@ -81,15 +81,15 @@ export class Review {
   async #refresh(withFinds = false) {
     clearTimeout(this.#timer);
     try {
-      const { marks, labels, outline, search } = await ask(`${this.video.path}/state`);
+      const { answer, marks, labels, damage, outline, search } = await ask(`${this.video.path}/state`);
       const hasEnded = this.#isSearching && !search?.running;
-      const isStale = withFinds || hasEnded || JSON.stringify(marks) !== JSON.stringify(this.marks);
+      const isStale = withFinds || hasEnded || answer !== byId("finds").dataset.answer || JSON.stringify(marks) !== JSON.stringify(this.marks);
       this.#isSearching = Boolean(search?.running);
       if (hasEnded && search?.error) say(search.error, true);
       if (isStale) {
         const { searched, finds, curves } = await ask(`${this.video.path}/finds`);
         Object.assign(this, { marks, finds, curves });
-        this.#hasSearched = searched;
+        [this.#hasSearched, byId("finds").dataset.answer] = [searched, answer];
         byId("labels").replaceChildren(...labels.map((label) => new Option(label)));
         this.render();
       }
@@ -97,6 +97,9 @@ export class Review {
       byId("doing").textContent = search?.doing || "Learning from the marks";
       if (search?.doing) byId("progress").value = search.share;
       else byId("progress").removeAttribute("value");
+      const stretches = damage.slice(0, MOST_DAMAGE).map((stretch) => stretch.map((edge) => clock(edge)).join(" to "));
+      const more = damage.length > MOST_DAMAGE ? ` and ${damage.length - MOST_DAMAGE} more` : "";
+      byId("damage").textContent = damage.length ? `Damaged or missing, and not searched: ${stretches.join(", ")}${more}` : "";
       this.onOutline(outline);
     } finally {
       this.#timer = setTimeout(() => this.refresh(), this.#isSearching ? BUSY_POLL_MS : IDLE_POLL_MS);
@@ -107,6 +110,7 @@ export class Review {
     // A copy, so that a find can be nudged before it is accepted.
     this.chosen = moment && { ...moment, original: moment, isFind: this.finds.includes(moment) };
     this.onChoose(this.chosen);
+    if (this.chosen?.isFind) ask(`${this.video.path}/consider`, { find: moment, sentence: byId("sentence").value });
     this.render();
     document.querySelector(".card.chosen")?.scrollIntoView({ block: "nearest" });
   }
