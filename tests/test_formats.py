@@ -236,3 +236,13 @@ def test_a_moments_table_is_never_taken_for_another_tools(tmp_path):
     video = encode(tmp_path / "a.mp4", numbered(100))
     (tmp_path / "a.csv").write_text("2026,5,1\nframe,start,end\n7,1,2\n")
     assert read_back(tmp_path / "a.csv", video) == {("moment", 7, None)}
+
+
+def test_a_clip_of_high_definition_keeps_its_frames_and_colours(tmp_path):
+    pictures = (
+        np.vstack([picture, np.full((8, 1280, 3), (200, 60, 30), np.uint8)]) for picture in numbered(12, 1280, 712)
+    )
+    video = encode(tmp_path / "a.mp4", pictures)
+    [clip] = vidspot.export_moments([Moment(video, frame=3, end_frame=9)], to="clips", output=tmp_path / "clips")
+    assert [number_on(picture) for _, picture in Video(clip).frames()] == list(range(3, 9))
+    assert Video(clip).frame(0)[-2, 640].tolist() == pytest.approx(Video(video).frame(3)[-2, 640].tolist(), abs=3)

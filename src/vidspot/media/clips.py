@@ -8,14 +8,13 @@ from pathlib import Path
 
 import av
 import numpy as np
-from av.video.reformatter import Colorspace
 
 from vidspot.files import replacing
+from vidspot.media.picture import BT709
 from vidspot.media.sound import read_sound
 from vidspot.media.video import Video
 
 _TICKS_PER_SECOND, _SAMPLES_PER_SECOND = 90_000, 48_000
-_BT709 = 1
 _OPTIONS = {"crf": "18", "preset": "veryfast"}
 
 
@@ -31,14 +30,15 @@ def write_clip(video: Video, frames: range, path: Path) -> None:
     with (
         replacing(path) as partial,
         av.open(f"file:{partial.absolute()}", "w", options={"movflags": "+faststart"}) as container,
-        closing(video.frames(frames)) as pictures,
+        closing(video.for_encoding(frames)) as pictures,
     ):
         stream = container.add_stream("libx264", Fraction(1 / timeline.frame_seconds).limit_denominator(1001), _OPTIONS)
         # Players take only even sizes.
         stream.width, stream.height = (max(side // 2 * 2, 2) for side in (timeline.width, timeline.height))
         codec = stream.codec_context
+        codec.thread_type = "AUTO"
         codec.time_base = stream.time_base = Fraction(1, _TICKS_PER_SECOND)
-        codec.colorspace = codec.color_primaries = codec.color_trc = _BT709
+        codec.colorspace = codec.color_primaries = codec.color_trc = BT709
         piece = next(sound, None)
         track = container.add_stream("aac", _SAMPLES_PER_SECOND, layout="stereo") if piece else None
 
@@ -47,9 +47,7 @@ def write_clip(video: Video, frames: range, path: Path) -> None:
                 packet.duration = lengths[packet.pts or 0]
                 container.mux(packet)
 
-        for (_, picture), start, end in zip(pictures, ticks, ticks[1:], strict=False):
-            frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(picture[: stream.height, : stream.width]), "rgb24")
-            frame = frame.reformat(format="yuv420p", dst_colorspace=Colorspace.ITU709, dst_color_range="MPEG")
+        for (_, frame), start, end in zip(pictures, ticks, ticks[1:], strict=False):
             frame.pts, frame.time_base = start, codec.time_base
             put(frame)
             while track and piece and (piece.time or 0) <= end / _TICKS_PER_SECOND:

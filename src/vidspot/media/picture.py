@@ -5,6 +5,7 @@ from typing import NamedTuple
 import av
 import cv2
 import numpy as np
+from av.video.frame import PictureType
 from av.video.reformatter import Colorspace, Interpolation, VideoReformatter
 from numpy.typing import NDArray
 
@@ -17,7 +18,7 @@ Picture = NDArray[np.uint8]
 """RGB, as (height, width, 3)."""
 
 _SMALLEST_REGION_PIXELS = 8
-_UNSPECIFIED_COLOURS = 2
+BT709, _UNSPECIFIED_COLOURS, _FULL_RANGE = 1, 2, 2
 _TALLEST_STANDARD_DEFINITION = 576
 _FINE_SCALING = Interpolation.BICUBIC | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
 
@@ -95,6 +96,17 @@ class Renderer:
         frame = _deinterlaced(frame) if frame.interlaced_frame else frame
         return np.ascontiguousarray(self._render(frame, self._timeline.width, self._timeline.height, _FINE_SCALING))
 
+    def for_encoding(self, frame: av.VideoFrame) -> av.VideoFrame:
+        """As `full_size`, but in BT.709 4:2:0 with even sides, as players want it. Most cameras' frames already are."""
+        width, height = (max(side // 2 * 2, 2) for side in (self._timeline.width, self._timeline.height))
+        is_plain = not (frame.interlaced_frame or any(self._timeline.orientation) or frame.color_trc in (PQ, HLG))
+        is_709 = frame.color_range != _FULL_RANGE and (frame.colorspace == BT709 or _is_unnamed_hd(frame))
+        if is_plain and is_709 and (frame.format.name, frame.width, frame.height) == ("yuv420p", width, height):
+            frame.pict_type = PictureType.NONE
+            return frame
+        shown = av.VideoFrame.from_ndarray(np.ascontiguousarray(self.full_size(frame)[:height, :width]), "rgb24")
+        return shown.reformat(format="yuv420p", dst_colorspace=Colorspace.ITU709, dst_color_range="MPEG")
+
     def preview(self, frame: av.VideoFrame, longest_side: int) -> Picture:
         sides = self._timeline.width, self._timeline.height
         width, height = (max(round(side * min(longest_side / max(sides), 1)), 1) for side in sides)
@@ -109,18 +121,21 @@ class Renderer:
     def _render(self, frame: av.VideoFrame, width: int, height: int, scaling: Interpolation) -> Picture:
         transpose, _, _ = self._timeline.orientation
         is_hdr = frame.color_trc in (PQ, HLG)
-        # Players take high-definition video that does not name its colours for BT.709.
-        is_unnamed_hd = frame.colorspace == _UNSPECIFIED_COLOURS and frame.height > _TALLEST_STANDARD_DEFINITION
         picture = self._scaler.reformat(
             frame,
             *((height, width) if transpose else (width, height)),
             format="rgb48le" if is_hdr else "rgb24",
-            src_colorspace=Colorspace.ITU709 if is_unnamed_hd else None,
+            src_colorspace=Colorspace.ITU709 if _is_unnamed_hd(frame) else None,
             interpolation=scaling,
             threads=1,
         ).to_ndarray()
         shown = tone_mapped(picture.astype(np.uint16), frame.color_trc) if is_hdr else np.asarray(picture, np.uint8)
         return upright(shown, self._timeline.orientation)
+
+
+def _is_unnamed_hd(frame: av.VideoFrame) -> bool:
+    """Players take high-definition video that does not name its colours for BT.709."""
+    return frame.colorspace == _UNSPECIFIED_COLOURS and frame.height > _TALLEST_STANDARD_DEFINITION
 
 
 def _deinterlaced(frame: av.VideoFrame) -> av.VideoFrame:

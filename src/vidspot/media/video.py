@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Self
+from typing import Self, TypeVar
 
 import av
 import numpy as np
@@ -27,6 +27,7 @@ _AHEAD_THUMBNAILS = 300
 """The longest usual GOP, so that threads do not wait for one another."""
 
 Pictures = Generator[tuple[int, Picture], None, None]
+Rendered = TypeVar("Rendered")
 
 
 class Video:
@@ -81,6 +82,10 @@ class Video:
         """Like `frames`, but no larger than this, and on the caller's own thread. `numbers` must rise."""
         return self._rendered(numbers, partial(Renderer.preview, longest_side=longest_side))
 
+    def for_encoding(self, numbers: range) -> Generator[tuple[int, av.VideoFrame], None, None]:
+        read = partial(self._rendered, render=Renderer.for_encoding)
+        return read_ahead(self.timeline, np.array(numbers), read, ahead_frames=2)
+
     def number_at(self, *, seconds: float) -> int:
         """The frame that is on screen at this time."""
         if not 0 <= seconds <= self.timeline.duration_seconds + ROUNDING_SECONDS:
@@ -130,7 +135,9 @@ class Video:
         finally:
             self._idle.append(tools)
 
-    def _rendered(self, numbers: Frames, render: Callable[[Renderer, av.VideoFrame], Picture]) -> Pictures:
+    def _rendered(
+        self, numbers: Frames, render: Callable[[Renderer, av.VideoFrame], Rendered]
+    ) -> Generator[tuple[int, Rendered], None, None]:
         with self._tools() as (decoder, renderer):
             for number, frame in self._decoded(decoder, numbers):
                 try:
