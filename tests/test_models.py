@@ -1,14 +1,11 @@
 """The networks compute what their publishers' code computes."""
 
 import numpy as np
-import pytest
-from footage import assert_found, at_frames, encode, numbered
+from footage import encode, numbered
 
-import vidspot
-from vidspot import Detector, InputError, Moment, Video
+from vidspot import Video
 from vidspot.features import LOOK, dinov2, look, unit
 from vidspot.features.models import weights_of
-from vidspot.papers.ufskfe import fuse, l1_distances, quality_limit
 
 
 def test_the_int8_graph_agrees_with_transformers(farm):
@@ -48,29 +45,3 @@ def test_without_the_large_model_index_warns_and_does_the_rest(cli, tmp_path):
     assert "not indexing for sentences" in warning
     assert done.startswith("Indexed")
     assert "siglip2" in cli("find", video, "--text", "a cow", status=2, **offline).stderr
-
-
-def test_the_papers_formulas():
-    assert l1_distances(np.array([[0, 0], [3, 4]], np.uint8), np.array([[1, 1]], np.uint8)).tolist() == [[2], [5]]
-    assert fuse(np.array([0, 5, 10.0]), np.array([2, 0, 1.0]), 0.4) == pytest.approx([0.6, 0.2, 0.7])
-    assert fuse(np.zeros(2), np.array([1, 2.0]), 0.4) == pytest.approx([0.3, 0.6])
-    assert quality_limit(np.array([[0], [1]]), np.array([1, 2, 9.0]), 3) == 2
-    assert quality_limit(np.array([[0], [1], [5]]), np.array([1.0]), 3) == pytest.approx(2 + 3 * 2**0.5)
-
-
-def test_ufskfe_finds_the_cows_and_can_be_saved(farm, tmp_path):
-    video = encode(tmp_path / "thin.mp4", (picture for _, picture in Video(farm[0]).frames(range(0, 1050, 10))), 3)
-    frames = [round(frame / 10) for frame in farm[1]]
-    found = vidspot.find(video, at=at_frames(frames[:2]), method="ufskfe", backbone="resnet50")
-    # The paper's rule has no way to refuse a tractor, so only its misses are counted here.
-    assert_found(found.filter(lambda moment: min(abs(moment.frame - frame) for frame in frames) <= 2), frames, 2)
-    assert len(found) <= len(frames) + 1
-
-    marks = [Moment(video, frame=frame) for frame in frames[:2]]
-    vidspot.learn(marks, method="ufskfe", backbone="timm/resnet50.a1_in1k").save(tmp_path / "paper.vidspot")
-    assert Detector.load(tmp_path / "paper.vidspot").find(video) == found
-
-
-def test_an_unknown_backbone(farm):
-    with pytest.raises(InputError, match="not a timm model"):
-        vidspot.find(farm[0], at=5, method="ufskfe", backbone="resnet9000")

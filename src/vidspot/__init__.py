@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from vidspot.index import cache_usage, clear_cache
     from vidspot.media import Video
     from vidspot.moments import Box, Moment, Moments
+    from vidspot.research import compare, histograms, shuffle
 
 __all__ = [
     "Box",
@@ -28,18 +29,21 @@ __all__ = [
     "build_storyboard",
     "cache_usage",
     "clear_cache",
+    "compare",
     "export_moments",
     "find",
+    "histograms",
     "info",
     "learn",
     "rank",
     "score",
+    "shuffle",
 ]
 
 
 def __getattr__(name: str) -> object:
     # Imported on first use, lightest first, so that `vidspot --help` loads no decoder and no model runtime.
-    for module_name in ("moments", "media", "index", "api") if name in __all__ else ():
+    for module_name in ("moments", "media", "index", "api", "research") if name in __all__ else ():
         module = importlib.import_module(f"vidspot.{module_name}")
         if hasattr(module, name):
             return getattr(module, name)

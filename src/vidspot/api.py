@@ -9,7 +9,7 @@ from pathlib import Path
 from vidspot.detect.default import index_ahead
 from vidspot.detector import Detector, Region
 from vidspot.errors import InputError, ModelMissing, SearchWarning
-from vidspot.evaluate.scores import Scores, score_moments
+from vidspot.evaluate.scores import Rule, Scores, score_moments
 from vidspot.export import EXPORTERS
 from vidspot.features import meaning
 from vidspot.features.models import weights_of
@@ -49,8 +49,8 @@ def find(
         top: Keep only the best so many for each video and label.
         region: Look only at (x, y, width, height), in the first video's displayed pixels.
         mirror: Also accept the mirror image.
-        method: "default", or "ufskfe" for the paper's method.
-        backbone: The timm model of a paper's method.
+        method: "default", or a paper's: "ufskfe", "mediamill", "bow" or "clusters", with any options after a colon.
+        backbone: The network of a paper's method.
 
     A video or stretch that cannot be read gives a `SearchWarning`, and the rest is searched.
     """
@@ -156,7 +156,7 @@ def score(found: Table, truth: Table, *, within: str | float = "20f", overlap: f
     A key frame is right `within` seconds of a true one, or frames if "6f". A span is right if its intersection
     with a true one is at least `overlap` of their union.
     """
-    return score_moments(_moments(found), _moments(truth), parse_place(str(within), "--within"), overlap)
+    return score_moments(table_of(found), table_of(truth), Rule(parse_place(str(within), "--within"), overlap))
 
 
 def export_moments(moments: Table, *, to: str, output: PathLike) -> list[Path]:
@@ -166,7 +166,7 @@ def export_moments(moments: Table, *, to: str, output: PathLike) -> list[Path]:
     """
     if to not in EXPORTERS:
         raise InputError(f"cannot export to {to!r}; there are: {', '.join(EXPORTERS)}")
-    table = _moments(moments)
+    table = table_of(moments)
     if to in ("sheet", "summary") or Path(output).is_file():
         tables = [Path(moments)] if isinstance(moments, str | os.PathLike) else []
         check_output(Path(output), table.videos + tables)
@@ -179,5 +179,5 @@ def _one_video(video: PathLike) -> Video:
     return open_video(videos_in([Path(video)])[0])
 
 
-def _moments(table: Table) -> Moments:
+def table_of(table: Table) -> Moments:
     return Moments.load(table) if isinstance(table, str | os.PathLike) else Moments(table)

@@ -1,8 +1,9 @@
 """The cores that this process may use. Decoding, OpenCV and inference release the GIL, so threads fill them."""
 
 import os
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 _MOST_THREADS = 8
@@ -19,3 +20,15 @@ def thread_count() -> int:
 def parallel_map(function: Callable[[In], Out], items: Iterable[In]) -> list[Out]:
     with ThreadPoolExecutor(thread_count()) as pool:
         return list(pool.map(function, items))
+
+
+def mapped_ahead(function: Callable[[In], Out], items: Iterable[In]) -> Iterator[Out]:
+    """Like `parallel_map`, but for a stream: only a few items are in hand at once."""
+    with ThreadPoolExecutor(thread_count()) as pool:
+        running: deque[Future[Out]] = deque()
+        for item in items:
+            running.append(pool.submit(function, item))
+            if len(running) > 2 * thread_count():
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()

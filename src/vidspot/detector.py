@@ -18,12 +18,12 @@ from vidspot.index import Footage
 from vidspot.jobs import Tally, Videos, run_on_each
 from vidspot.media import Crop, Video
 from vidspot.moments import Box, Moment, Moments
-from vidspot.papers.ufskfe import UfskfeFinder
+from vidspot.papers.catalogue import PaperFinder, VideoJudge
 
 Region = tuple[float, float, float, float]
 """x, y, width and height, in displayed pixels."""
 
-Finder = DefaultFinder | UfskfeFinder
+Finder = DefaultFinder | PaperFinder
 Result = TypeVar("Result")
 
 
@@ -104,7 +104,7 @@ class Detector:
             if len(kept_curves) < curves:
                 kept_curves.append(Curves(footage.video, traces))
             for label, finds in finds_of(footage.timeline, traces, self.known):
-                own = moments_of(footage.video, label, finds, request)
+                own = moments_of(footage, label, finds, request)
                 moments += with_boxes(footage, own, boxers[label]) if label in boxers else own
             return sorted(moments, key=lambda moment: moment.frame or 0)
 
@@ -123,7 +123,8 @@ class Detector:
         """`rank`, with a tally of what was searched."""
         request, tally = Request(threshold, top, mirror or self.mirror), Tally()
         events = self.events.labels if self.events else []
-        finders = [finder for finder in self.finders if not set(finder.labels) <= set(events)]
+        judges = [finder for finder in self.finders if isinstance(finder, VideoJudge)]
+        finders = [] if judges else [finder for finder in self.finders if not set(finder.labels) <= set(events)]
 
         def judge_one(footage: Footage) -> list[Entry]:
             video, entries = footage.video, []
@@ -133,6 +134,7 @@ class Detector:
             # A counter-example may take the best away, and then the next best is needed.
             is_marked = any(item.digest == footage.timeline.digest for item in self.known)
             traces = self._traces(footage, Request(0, None if is_marked else 1, request.mirror), finders)
+            traces += [trace for judge in judges for trace in judge.judge(footage, request)]
             found = finds_of(footage.timeline, [trace for trace in traces if trace.label not in events], self.known)
             return entries + [entry_by_finds(video, label, finds) for label, finds in found]
 

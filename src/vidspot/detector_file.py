@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 from vidspot.errors import InputError
 from vidspot.files import replacing
 
-FORMAT, VERSION = "vidspot-detector", 2
+FORMAT, VERSION = "vidspot-detector", 3
 _CONTENTS = "detector.json"
 _LARGEST_BYTES = 2**30
 
@@ -71,6 +71,10 @@ def _upgraded(contents: dict[str, Any]) -> Any:
     if contents["version"] == 1:  # It had only key frames.
         detector |= {"boxers": [], "sentences": None, "events": None}
         detector["known"] = [known | {"end_frame": None, "box": None} for known in detector["known"]]
+    if contents["version"] <= 2:  # ufskfe had no variants.
+        for finder in (finder for finder in detector["finders"] if finder["kind"] == "ufskfe"):
+            finder["settings"] |= {"distance": "fused", "pixel_norm": "l1", "scaling": "max", "crop": "0/0/1/1"}
+            finder["example_values"] = {"pixels": finder["example_pixels"], "deep": finder["example_deep"]}
     return detector
 
 

@@ -40,6 +40,12 @@ class Examples:
     files: list[Path] = field(default_factory=list)
     """All that is read, which no output may replace."""
 
+    @property
+    def shapes(self) -> set[str]:
+        """Of all but the counter-examples."""
+        others = ("a single frame", self.stills), ("a sentence", self.sentences)
+        return {moment.shape for moment in self.moments if moment.match} | {shape for shape, given in others if given}
+
 
 def gather(like: Like | None, at: At = (), videos: Videos = (), text: Text = ()) -> Examples:
     """Read the examples, and list the videos to search. Marks that name no video are in the one that is searched."""

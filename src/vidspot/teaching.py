@@ -9,7 +9,7 @@ from vidspot.detect.answers import Known
 from vidspot.detect.boxes import learn_boxers
 from vidspot.detect.default import learn_default
 from vidspot.detect.events.learning import learn_events
-from vidspot.detect.examples import Mark, examples_of, key_frames_of, labels_of, span_of
+from vidspot.detect.examples import Mark, examples_of, labels_of, span_of
 from vidspot.detect.sampling import evenly
 from vidspot.detect.sentences import learn_sentences
 from vidspot.detector import Detector, Region
@@ -18,11 +18,11 @@ from vidspot.gathering import Examples
 from vidspot.index import Footage, open_video, placed
 from vidspot.media import WHOLE_PICTURE, Crop, Video, read_still
 from vidspot.moments import DEFAULT_LABEL, Box, Moments
-from vidspot.papers.ufskfe import DEFAULT_BACKBONE, learn_ufskfe
+from vidspot.papers.catalogue import VideoJudge, method_of
+from vidspot.papers.mediamill.finder import MediaMillFinder
 
 Item = TypeVar("Item")
 
-METHODS = ("default", "ufskfe")
 MOST_LABELS = 200
 MOST_LEARNED = 1000
 """Of more marks or stills than this, an even sample is learned from. Every mark is still in the answer."""
@@ -38,25 +38,14 @@ def teach(
     only_to: Literal["find", "rank"] | None = None,
 ) -> Detector:
     """Whole videos are learned one way to be ranked and another to be found; `only_to` spares the other."""
-    if method not in METHODS:
-        raise InputError(f"there is no method {method!r}; there are: {', '.join(METHODS)}")
-    if backbone and method == "default":
-        raise InputError("a backbone is for a paper's method, such as ufskfe; the default has its own")
+    paper = method_of(method, backbone)
     if examples.detectors:
-        if (
-            len(examples.detectors) > 1
-            or examples.moments
-            or examples.stills
-            or examples.sentences
-            or method != "default"
-        ):
+        if len(examples.detectors) > 1 or examples.moments or examples.stills or examples.sentences or paper:
             raise InputError("a saved detector is used as it is: give no other examples and no method with it")
         return examples.detectors[0]
     labels = _labels(examples)
-    if method == "ufskfe" and (
-        examples.sentences or any(m.match and m.shape != "a single frame" for m in examples.moments)
-    ):
-        raise InputError("ufskfe finds key frames, from marked frames or stills; leave out --method for anything else")
+    if paper:
+        paper.check(examples.shapes, must_find=only_to == "find")
     videos = list(placed(examples.moments))
     crop, aspect = WHOLE_PICTURE, 1.0
     if region:
@@ -67,9 +56,12 @@ def teach(
     marks = [_mark(item, footage_of[item.digest]) for item in _sample(known, lambda item: (item.label, item.match))]
     stills = [replace(still, crop=crop, video_aspect=aspect) for still in _sample(examples.stills, lambda s: s.label)]
     try:
-        if method == "ufskfe":
-            finder = learn_ufskfe(key_frames_of(marks), stills, backbone or DEFAULT_BACKBONE)
-            return Detector([finder], known, crop, mirror, learn_boxers(marks), None, None)
+        if paper:
+            finder = paper.learn(marks, stills, examples.sentences)
+            if isinstance(finder, MediaMillFinder):
+                known = [item for item in known if item.label in finder.trained_labels]
+            boxers = [] if isinstance(finder, VideoJudge) else learn_boxers(marks)
+            return Detector([finder], known, crop, mirror, boxers, None, None)
         whole = [label for label in labels_of(marks) if all(mark.is_whole_video for mark in examples_of(label, marks))]
         skipped = whole if only_to == "rank" else []
         found_by_marks = [mark for mark in marks if mark.label not in skipped]
@@ -119,7 +111,8 @@ def _known(videos: Sequence[tuple[Video, Moments]], labels: Sequence[str], crop:
 
 def _mark(item: Known, footage: Footage) -> Mark:
     box = footage.crop.part_at(item.box, footage.timeline.width, footage.timeline.height) if item.box else None
-    return Mark(footage, item.frame, item.label, not item.match, item.end_frame, box)
+    description = next((text for name, text in item.extra.items() if name.casefold() == "description"), "")
+    return Mark(footage, item.frame, item.label, not item.match, item.end_frame, box, description)
 
 
 def _labels(examples: Examples) -> list[str]:

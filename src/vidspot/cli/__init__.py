@@ -4,6 +4,7 @@ import io
 import os
 import sys
 
+from vidspot.cli import research  # noqa: F401  (It adds its commands.)
 from vidspot.cli.commands import app
 from vidspot.cli.terminal import say, showing_progress
 from vidspot.errors import UnreadableVideo, VidspotError

@@ -46,8 +46,13 @@ Text = Annotated[
 Output = Annotated[Path | None, Option("--output", "-o", help="Save the table here instead of printing it.")]
 Region = Annotated[str | None, Option(metavar="X,Y,W,H", help="Look only at this part of the picture, in pixels.")]
 Mirror = Annotated[bool, Option("--mirror", help="Also accept the mirror image, such as a left-hander.")]
-Method = Annotated[str, Option(metavar="NAME", help="A paper's method instead: ufskfe.", show_default=False)]
-Backbone = Annotated[str | None, Option(metavar="NAME", help="The timm model of a paper's method.")]
+Method = Annotated[
+    str,
+    Option(metavar="NAME", help="A paper's method instead: ufskfe, mediamill, bow or clusters.", show_default=False),
+]
+Backbone = Annotated[str | None, Option(metavar="NAME", help="The network of a paper's method.")]
+Within = Annotated[str, Option(metavar="TIME", help="How near is right: seconds (0.5) or frames (6f).")]
+Overlap = Annotated[float, Option(help="How much of their union a span must share with a true one.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 
 
@@ -192,8 +197,8 @@ def storyboard(
 def score(
     found: Annotated[Path, Argument(help="What was found.", show_default=False)],
     truth: Annotated[Path, Argument(help="Every true moment in the same videos.", show_default=False)],
-    within: Annotated[str, Option(metavar="TIME", help="How near is right: seconds (0.5) or frames (6f).")] = "20f",
-    overlap: Annotated[float, Option(help="How much of their union a span must share with a true one.")] = 0.5,
+    within: Within = "20f",
+    overlap: Overlap = 0.5,
     as_json: AsJson = False,
 ) -> None:
     """Measure a result against the truth."""

@@ -14,7 +14,7 @@ from vidspot.detect.picking import nearest, suppress
 from vidspot.detect.spans.merging import merged
 from vidspot.features import Floats
 from vidspot.index import Footage
-from vidspot.media import Timeline, Video
+from vidspot.media import Crop, Timeline
 from vidspot.moments import Box, Moment
 
 _LEAST_REMNANT = 0.5
@@ -40,6 +40,7 @@ class Find(NamedTuple):
     end_frame: int | None = None
     best_frame: int | None = None
     mark: Known | None = None
+    box: Crop | None = None
 
 
 def finds_of(timeline: Timeline, traces: Sequence[Trace], known: Sequence[Known]) -> Iterator[tuple[str, list[Find]]]:
@@ -56,16 +57,22 @@ def finds_of(timeline: Timeline, traces: Sequence[Trace], known: Sequence[Known]
         yield label, marks + sorted(finds, key=lambda find: -find.score)
 
 
-def moments_of(video: Video, label: str, finds: Sequence[Find], request: Request) -> list[Moment]:
+def moments_of(footage: Footage, label: str, finds: Sequence[Find], request: Request) -> list[Moment]:
     """In time order."""
-    timeline, kept = video.timeline, [find for find in finds[: request.top] if find.score >= request.threshold]
+    video, timeline = footage.video, footage.timeline
+    kept = [find for find in finds[: request.top] if find.score >= request.threshold]
+
+    def box_of(find: Find) -> Box | None:
+        found = find.box and footage.crop.region_of(find.box, timeline.width, timeline.height)
+        return find.mark.box if find.mark else found
+
     moments = (
         Moment(
             video.path.absolute(),
             label,
             frame=find.frame,
             end_frame=find.end_frame,
-            box=find.mark.box if find.mark else None,
+            box=box_of(find),
             score=round(find.score, 4),
             recorded_at=clock_time(timeline.recorded_at, timeline.times_seconds[find.frame]),
             extra=find.mark.extra if find.mark else {},
@@ -107,9 +114,10 @@ def _key_frames(times_seconds: Floats, traces: Sequence[Trace], said: Sequence[K
 def _spans(trace: Trace, said: Sequence[Known]) -> list[Find]:
     """What the user marked is cut out of the finds, so that marking a part of a long one does not lose the rest."""
     bests = [None] * len(trace.frames) if trace.best_frames is None else trace.best_frames.tolist()
-    columns = trace.scores.tolist(), trace.frames.tolist(), np.asarray(trace.end_frames).tolist(), bests
+    boxes = trace.boxes or [None] * len(trace.frames)
+    columns = trace.scores.tolist(), trace.frames.tolist(), np.asarray(trace.end_frames).tolist(), bests, boxes
     finds, marked = [], np.array([(item.frame, item.end_frame or item.frame + 1) for item in said]).reshape(-1, 2)
-    for score, start, end, best in zip(*columns, strict=True):
+    for score, start, end, best, box in zip(*columns, strict=True):
         pieces = [(start, end)]
         for number in np.flatnonzero((marked[:, 0] < end) & (marked[:, 1] > start)).tolist():
             first, stop = marked[number].tolist()
@@ -120,5 +128,7 @@ def _spans(trace: Trace, said: Sequence[Known]) -> list[Find]:
                 for low, high in ((a, min(b, first)), (max(a, stop), b))
                 if (low, high) == (a, b) or high - low >= least
             ]
-        finds += [Find(score, low, high, best if best and low <= best < high else None) for low, high in pieces]
+        finds += [
+            Find(score, low, high, best if best and low <= best < high else None, box=box) for low, high in pieces
+        ]
     return finds

@@ -27,6 +27,7 @@ class Mark:
     """Of a span or a whole video; exclusive."""
     box: Crop | None = None
     """As a part of the picture that the footage shows."""
+    description: str = ""
 
     @property
     def is_whole_video(self) -> bool:

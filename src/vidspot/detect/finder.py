@@ -12,7 +12,7 @@ import numpy as np
 from vidspot.errors import InputError
 from vidspot.features import Floats
 from vidspot.index import Footage
-from vidspot.media import Frames, Video
+from vidspot.media import Crop, Frames, Video
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,8 @@ class Trace:
     """Where the candidates are spans, which do not overlap."""
     best_frames: Frames | None = None
     """Where in each span its evidence peaks, if that is known."""
+    boxes: list[Crop | None] | None = None
+    """Where a method finds each span and its box together."""
 
     def thinned(self, most: int) -> tuple[Frames, Floats]:
         """The curve, as the highest of each group of points, so that it loses no peak."""

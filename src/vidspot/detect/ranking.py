@@ -25,7 +25,7 @@ def entry_by_finds(video: Video, label: str, finds: Sequence[Find]) -> Entry:
     """`finds` are best first."""
     if not finds:
         return Entry(replace(_row(video, label, None), score=0))
-    score, start, end, best, _ = finds[0]
+    score, start, end, best, *_ = finds[0]
     return Entry(replace(_row(video, label, best or (start + (end or start + 1) - 1) // 2), score=score))
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from vidspot.detect.overlap import overlaps
 from vidspot.errors import InputError
 from vidspot.evaluate.measures import (
+    Pairs,
     average_precision_percent,
     correct_events,
     f_percent,
@@ -52,10 +53,26 @@ class Scores:
     box_iou_percent: float | None
 
 
-def score_moments(found: Moments, truth: Moments, tolerance: Moment, least_overlap: float) -> Scores:
-    """`tolerance` is a length of time or a number of frames, written as a place."""
-    if not 0 < least_overlap <= 1:
-        raise InputError(f"the overlap must be above 0 and at most 1, not {least_overlap}")
+@dataclass(frozen=True)
+class Rule:
+    """When a find is right."""
+
+    tolerance: Moment
+    """A length of time or a number of frames, written as a place."""
+    least_overlap: float
+
+    def __post_init__(self) -> None:
+        if not 0 < self.least_overlap <= 1:
+            raise InputError(f"the overlap must be above 0 and at most 1, not {self.least_overlap}")
+
+    def is_in_frames(self, moments: Sequence[Moment]) -> bool:
+        if moments[0].is_span:
+            return all(None not in (moment.frame, moment.end_frame) for moment in moments)
+        return self.tolerance.frame is not None
+
+
+def comparable(found: Moments, truth: Moments) -> tuple[Moments, Moments, int]:
+    """With the same names for videos and labels, and without the finds in so many videos that the truth lacks."""
     found, truth = _with_videos(found, truth), _with_videos(truth, found)
     both = Moments([*found, *truth]).with_labels_unified()
     found, truth = both[: len(found)], both[len(found) :]
@@ -63,19 +80,37 @@ def score_moments(found: Moments, truth: Moments, tolerance: Moment, least_overl
     unscored_videos = len({moment.video for moment in found} - scored_videos)
     # A ranked video that is under the threshold still has its place in the order.
     found = found.filter(lambda moment: (moment.match or moment.is_whole_video) and moment.video in scored_videos)
-    truth = truth.filter(lambda moment: moment.match)
-    if not truth:
+    if not (true_labels := {moment.label for moment in truth if moment.match}):
         raise InputError("the truth table has no moments to find")
-    if len({moment.label for moment in found}) == len({moment.label for moment in truth}) == 1:
-        found = Moments(replace(moment, label=truth[0].label) for moment in found)
+    if len({moment.label for moment in found}) == len(true_labels) == 1:
+        found = Moments(replace(moment, label=min(true_labels)) for moment in found)
+    return found, truth, unscored_videos
 
+
+def pairs_of(found: Moments, truth: Moments, rule: Rule, in_frames: bool) -> Pairs:
+    """In one video. The finds are best first."""
+    places, true_places = ([[part or 0 for part in _place_of(m, in_frames)] for m in group] for group in (found, truth))
+    if any(moment.is_span for moment in truth):
+        return match_spans(places, true_places, rule.least_overlap)
+    reach = _place_of(rule.tolerance, in_frames)[0] or 0
+    return match_instants([at for at, *_ in places], [at for [at] in true_places], reach)
+
+
+def _place_of(moment: Moment, in_frames: bool) -> Sequence[float | None]:
+    place = (moment.frame, moment.end_frame) if in_frames else (moment.time_seconds, moment.end_time_seconds)
+    return place[: 1 + moment.is_span]
+
+
+def score_moments(found: Moments, truth: Moments, rule: Rule) -> Scores:
+    found, truth, unscored_videos = comparable(found, truth)
+    scored_videos, truth = {moment.video for moment in truth}, truth.filter(lambda moment: moment.match)
     found_of, truth_of, labels = found.grouped(lambda m: m.label), truth.grouped(lambda m: m.label), []
     for label in truth_of | found_of:
         picks, truths = found_of.get(label, Moments()), truth_of.get(label, Moments())
         if _common_shape(picks, truths) == "a whole video":
             labels.append(_score_videos(label, picks, truths, scored_videos))
         else:
-            labels.append(_score_places(label, picks, truths, tolerance, least_overlap))
+            labels.append(_score_places(label, picks, truths, rule))
     return Scores(
         labels,
         mean(label.f_percent for label in labels),
@@ -105,30 +140,18 @@ def _score_videos(label: str, found: Moments, truth: Moments, videos: Collection
     return LabelScore(label, *counts, f_percent(*counts), ranking_ap_percent=precision)
 
 
-def _score_places(label: str, found: Moments, truth: Moments, tolerance: Moment, least_overlap: float) -> LabelScore:
-    is_span = (truth or found)[0].is_span
-    has_frames = all(None not in (moment.frame, moment.end_frame) for moment in [*found, *truth])
-    in_frames = has_frames if is_span else tolerance.frame is not None
-
-    def place_of(moment: Moment) -> Sequence[float | None]:
-        if not in_frames:
-            return [moment.time_seconds, moment.end_time_seconds][: 1 + is_span]
-        return [moment.frame, moment.end_frame][: 1 + is_span]
+def _score_places(label: str, found: Moments, truth: Moments, rule: Rule) -> LabelScore:
+    is_span, in_frames = (truth or found)[0].is_span, rule.is_in_frames([*truth, *found])
 
     def by_video(moments: Moments) -> dict[Path | None, Moments]:
-        moments = _placed(moments) if any(None in place_of(moment) for moment in moments) else moments
+        moments = _placed(moments) if any(None in _place_of(moment, in_frames) for moment in moments) else moments
         return Moments(sorted(moments, key=_score_of, reverse=True)).grouped(lambda moment: moment.video)
 
     found_in, truth_in = by_video(found), by_video(truth)
     counts, scored_hits, box_overlaps = [], [], []
     for video in truth_in | found_in:
         picks, truths = found_in.get(video, Moments()), truth_in.get(video, Moments())
-        places, true_places = ([[part or 0 for part in place_of(m)] for m in group] for group in (picks, truths))
-        if is_span:
-            pairs = dict(match_spans(places, true_places, least_overlap))
-        else:
-            reach = place_of(tolerance)[0] or 0
-            pairs = dict(match_instants([at for [at] in places], [at for [at] in true_places], reach))
+        pairs = dict(pairs_of(picks, truths, rule, in_frames))
         counts.append((len(pairs), len(picks), len(truths)))
         scored_hits += [(_score_of(moment), number in pairs) for number, moment in enumerate(picks)]
         box_overlaps += [_box_overlap(picks[number].box, truths[true].box) for number, true in pairs.items()]

@@ -5,12 +5,15 @@ import os
 import shutil
 import zipfile
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import platformdirs
+import xxhash
 from numpy.typing import NDArray
 
 from vidspot.files import write_bytes
@@ -26,8 +29,23 @@ class CacheUsage(NamedTuple):
     size_bytes: int
 
 
+_elsewhere: ContextVar[Path | None] = ContextVar("elsewhere", default=None)
+
+
+@contextmanager
+def cache_in(folder: Path) -> Iterator[None]:
+    """Use another cache in this block."""
+    token = _elsewhere.set(folder)
+    try:
+        yield
+    finally:
+        _elsewhere.reset(token)
+
+
 def cache_folder() -> Path:
-    return Path(os.environ.get("VIDSPOT_CACHE") or platformdirs.user_cache_path("vidspot", appauthor=False))
+    return _elsewhere.get() or Path(
+        os.environ.get("VIDSPOT_CACHE") or platformdirs.user_cache_path("vidspot", appauthor=False)
+    )
 
 
 def index_folder() -> Path:
@@ -44,6 +62,23 @@ def clear_cache() -> None:
     """Remove all that was derived from videos. Models stay."""
     for folder in cache_folder().glob(f"{_OWN_FOLDER}*"):
         shutil.rmtree(folder)
+
+
+def kept(path: Path, compute: Callable[[], NDArray[Any]]) -> NDArray[Any]:
+    if stored := load_arrays(path, "values"):
+        return stored[0]
+    values = compute()
+    save_arrays(path, {"values": values})
+    return values
+
+
+def learned(identity: object, compute: Callable[[], NDArray[Any]]) -> NDArray[Any]:
+    """Something slow to learn from several videos. `identity` must hold all that decides it."""
+    return kept(index_folder() / "learned" / f"{xxhash.xxh3_128_hexdigest(ascii(identity).encode())}.npz", compute)
+
+
+def digest_of(*arrays: NDArray[Any]) -> str:
+    return xxhash.xxh3_64_hexdigest(b"".join(array.tobytes() for array in arrays))
 
 
 def save_arrays(path: Path, arrays: Mapping[str, Any]) -> None:

@@ -3,7 +3,7 @@
 import functools
 import itertools
 from collections import OrderedDict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
 from typing import Any
 
@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 from vidspot import progress
 from vidspot.features import Feature
 from vidspot.features.sound import SOUND_KEY, Levels, band_levels
-from vidspot.index.cache import index_folder, load_arrays, save_arrays
+from vidspot.index.cache import index_folder, kept
 from vidspot.index.shelf import Shelf
 from vidspot.index.timelines import keep_timeline
 from vidspot.media import WHOLE_PICTURE, Crop, Frames, Picture, Video, read_sound
@@ -28,17 +28,45 @@ _RECENT_THUMBNAILS = 520
 class Footage:
     def __init__(self, video: Video, crop: Crop = WHOLE_PICTURE, *, is_mirrored: bool = False) -> None:
         self.video, self.timeline = video, video.timeline
-        self.crop, self._is_mirrored = crop, is_mirrored
+        self.crop, self.is_mirrored = crop, is_mirrored
+        self._folder = index_folder() / "features" / self.timeline.digest
         self._shelves: dict[str, Shelf] = {}
         self._recent: OrderedDict[tuple[int, int], Picture] = OrderedDict()
+
+    @property
+    def identity(self) -> tuple[str, str]:
+        """The video's content, and how it is viewed."""
+        view = "" if self.crop == WHOLE_PICTURE else "".join(f"_{edge:.6f}" for edge in self.crop)
+        return self.timeline.digest, f"{view}{'_mirrored' if self.is_mirrored else ''}"
 
     def thumbnails(self, frames: Frames, side: int) -> Iterator[Picture]:
         """Straight from the video, for what is too large to index. `frames` must rise."""
         with closing(self.video.thumbnails(frames, side, self.crop)) as thumbnails:
-            yield from (picture for _, picture in thumbnails)
+            yield from (self._handed(picture) for _, picture in thumbnails)
+
+    def pictures(self, frames: Frames, longest_side: int) -> Iterator[Picture]:
+        """Like `thumbnails`, but in their own shape, and never enlarged."""
+        (left, top, right, bottom), width, height = self.crop, self.timeline.width, self.timeline.height
+        whole_side = round(longest_side * max(width, height) / max((right - left) * width, (bottom - top) * height))
+        with closing(self.video.previews(frames, whole_side)) as previews:
+            yield from (self._handed(self.crop.of(picture)) for _, picture in previews)
 
     def mirrored(self) -> "Footage":
-        return Footage(self.video, self.crop, is_mirrored=not self._is_mirrored)
+        return Footage(self.video, self.crop, is_mirrored=not self.is_mirrored)
+
+    def within(self, part: Crop) -> "Footage":
+        """A part of what this shows."""
+        if part == WHOLE_PICTURE:
+            return self
+        if self.is_mirrored:
+            part = part._replace(left=1 - part.right, right=1 - part.left)
+        low, high = np.reshape(self.crop, (2, 2))
+        crop = Crop(*(low + np.reshape(part, (2, 2)) * (high - low)).ravel().tolist())
+        return Footage(self.video, crop, is_mirrored=self.is_mirrored)
+
+    def kept(self, key: str, compute: Callable[[], NDArray[Any]]) -> NDArray[Any]:
+        """For what is not a row a frame."""
+        return kept(self._folder / f"{key}{self.identity[1]}.npz", compute)
 
     def release(self) -> None:
         """Let go of the file and all that is held in memory. Later reads still work."""
@@ -61,12 +89,8 @@ class Footage:
     @functools.cached_property
     def sound(self) -> Levels:
         """Of the whole video; empty if it has no sound track."""
-        path = index_folder() / "features" / self.timeline.digest / f"{SOUND_KEY}.npz"
-        if stored := load_arrays(path, "levels"):
-            return stored[0]
-        levels = band_levels(read_sound(self.video.path), self.timeline.duration_seconds)
-        save_arrays(path, {"levels": levels})
-        return levels
+        path, seconds = self._folder / f"{SOUND_KEY}.npz", self.timeline.duration_seconds
+        return kept(path, lambda: band_levels(read_sound(self.video.path), seconds))
 
     def prepare(self, wanted: Mapping[Feature, Frames], task: str = "") -> None:
         for _ in self.sweep(wanted, task):
@@ -108,7 +132,7 @@ class Footage:
 
     def _compute(self, feature: Feature, frames: Frames, held: Mapping[int, Picture]) -> None:
         def thumbnail(number: int) -> Picture:
-            return np.ascontiguousarray(held[number][:, ::-1]) if self._is_mirrored else held[number]
+            return self._handed(held[number])
 
         if len(frames):
             lag = feature.lag_frames
@@ -119,6 +143,9 @@ class Footage:
             with threadpool_limits(1, "blas"):
                 self._shelf(feature).add(frames, feature.compute(inputs))
 
+    def _handed(self, picture: Picture) -> Picture:
+        return np.ascontiguousarray(picture[:, ::-1] if self.is_mirrored else picture)
+
     def _blocks(self, frames: Frames) -> Iterator[Frames]:
         """Evenly sized, and decided by the frames alone, so the same whatever the index holds."""
         periods = self.timeline.times_seconds[frames] // _BLOCK_SECONDS
@@ -127,9 +154,7 @@ class Footage:
 
     def _shelf(self, feature: Feature) -> Shelf:
         if feature.key not in self._shelves:
-            view = "" if self.crop == WHOLE_PICTURE else "".join(f"_{edge:.6f}" for edge in self.crop)
-            name = f"{feature.key}{view}{'_mirrored' if self._is_mirrored else ''}"
-            self._shelves[feature.key] = Shelf(index_folder() / "features" / self.timeline.digest / name)
+            self._shelves[feature.key] = Shelf(self._folder / f"{feature.key}{self.identity[1]}")
         return self._shelves[feature.key]
 
 
