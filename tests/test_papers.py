@@ -89,7 +89,7 @@ def test_ufskfe_variants_differ_and_each_is_nearest_at_an_example(thin):
     curves = set()
     for variant in [*variants, "scaling=l2", "distance=pixels,pixel_norm=l2", "distance=pixels,crop=0.2/0.2/0.8/1"]:
         detector = vidspot.learn(Moment(video, frame=frames[0]), method=f"ufskfe:{variant}", backbone="resnet50")
-        [(_, [trace])] = detector.search(video, curves=1).curves
+        [trace] = detector.search(video, curves=1).curves[0].traces
         assert trace.curve.argmax() == frames[0], variant
         curves.add(trace.curve.tobytes())
     assert len(curves) == 10

@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from vidspot.detect.default import index_ahead
 from vidspot.detector import Detector, Region
 from vidspot.errors import InputError, ModelMissing, SearchWarning
 from vidspot.evaluate.scores import Rule, Scores, score_moments
@@ -16,9 +15,10 @@ from vidspot.features.models import weights_of
 from vidspot.files import PathLike, check_output
 from vidspot.gathering import At, Like, Text, gather
 from vidspot.index import Footage, open_video
-from vidspot.jobs import Tally, Videos, run_on_each
+from vidspot.jobs import Tally, Videos, run_on_each, running_on
 from vidspot.media import Stretch, Video, videos_in
 from vidspot.moments import Moment, Moments, parse_place
+from vidspot.searching import IndexJob
 from vidspot.storyboard import Storyboard, storyboard_of
 from vidspot.teaching import teach
 
@@ -37,6 +37,8 @@ def find(
     mirror: bool = False,
     method: str = "default",
     backbone: str | None = None,
+    device: str | None = None,
+    scheduler: str | None = None,
 ) -> Moments:
     """Find the moments in `videos` that are like the examples: key frames, or spans, with boxes if they have them.
 
@@ -51,12 +53,15 @@ def find(
         mirror: Also accept the mirror image.
         method: "default", or a paper's: "ufskfe", "mediamill", "bow" or "clusters", with any options after a colon.
         backbone: The network of a paper's method.
+        device: "auto" (the default), "cpu" or "cuda".
+        scheduler: The address of a Dask scheduler, whose workers see the videos and the cache where this process does.
 
     A video or stretch that cannot be read gives a `SearchWarning`, and the rest is searched.
     """
     examples = gather(like, at, videos, text)
-    detector = teach(examples, region=region, method=method, backbone=backbone, only_to="find")
-    return detector.find(examples.searched, threshold=threshold, top=top, region=region, mirror=mirror)
+    with running_on(device, scheduler):
+        detector = teach(examples, region=region, method=method, backbone=backbone, only_to="find")
+        return detector.find(examples.searched, threshold=threshold, top=top, region=region, mirror=mirror)
 
 
 def rank(
@@ -71,6 +76,8 @@ def rank(
     mirror: bool = False,
     method: str = "default",
     backbone: str | None = None,
+    device: str | None = None,
+    scheduler: str | None = None,
 ) -> Moments:
     """A row for every video and label, best first, with the time of its best evidence.
 
@@ -78,8 +85,9 @@ def rank(
     `top` keeps the best so many videos for each label.
     """
     examples = gather(like, at, videos, text)
-    detector = teach(examples, region=region, method=method, backbone=backbone, only_to="rank")
-    return detector.rank(examples.searched, threshold=threshold, top=top, region=region, mirror=mirror)
+    with running_on(device, scheduler):
+        detector = teach(examples, region=region, method=method, backbone=backbone, only_to="rank")
+        return detector.rank(examples.searched, threshold=threshold, top=top, region=region, mirror=mirror)
 
 
 def learn(
@@ -90,15 +98,17 @@ def learn(
     mirror: bool = False,
     method: str = "default",
     backbone: str | None = None,
+    device: str | None = None,
 ) -> Detector:
     """Learn a detector to save or to search with. The options are those of `find`, and stay with the detector."""
     examples = gather(like, text=text)
     if examples.detectors:
         raise InputError("that is a detector already; learn from marks, stills, clips or sentences")
-    return teach(examples, region=region, mirror=mirror, method=method, backbone=backbone)
+    with running_on(device):
+        return teach(examples, region=region, mirror=mirror, method=method, backbone=backbone)
 
 
-def build_index(videos: Videos) -> Tally:
+def build_index(videos: Videos, *, device: str | None = None, scheduler: str | None = None) -> Tally:
     """Compute now what any search would scan, so that later searches need not decode it."""
     tally, for_sentences = Tally(), True
     try:
@@ -106,8 +116,8 @@ def build_index(videos: Videos) -> Tally:
     except ModelMissing as error:
         for_sentences = False
         warnings.warn(SearchWarning(f"not indexing for sentences or ranking: {error}"), stacklevel=2)
-    for _ in run_on_each(videos, lambda video: index_ahead(Footage(video), for_sentences=for_sentences), tally):
-        pass
+    with running_on(device, scheduler):
+        run_on_each(videos, IndexJob(for_sentences), tally)
     return tally
 
 

@@ -106,7 +106,7 @@ class Contest:
                 scores, temporal_map_percent=every.temporal_map_percent, pce_percent=every.pce_percent
             )
         if result.curves:
-            chart = curves_chart(result.curves, result.moments, 0.5, self.truth.filter(lambda row: row.match))
+            chart = curves_chart(result.curves, 0.5, self.truth.filter(lambda row: row.match))
             trial.charts.append(("Scores and finds; the truth is shaded", png_of(chart)))
         mistakes = mistakes_of(found, self.truth, self.rule)
         trial.charts.append(("Confusion", png_of(confusion_chart(mistakes.confusion))))

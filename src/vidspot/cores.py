@@ -1,10 +1,12 @@
 """The cores that this process may use. Decoding, OpenCV and inference release the GIL, so threads fill them."""
 
-import os
+import functools
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
+
+import loky
 
 _MOST_THREADS = 8
 """Each thread may hold a decoder and its pictures, so this bounds memory on a large machine."""
@@ -13,8 +15,14 @@ In = TypeVar("In")
 Out = TypeVar("Out")
 
 
+@functools.cache
+def core_count() -> int:
+    """Within the process's affinity and its container's quota."""
+    return int(loky.cpu_count())
+
+
 def thread_count() -> int:
-    return min(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, _MOST_THREADS)
+    return min(core_count(), _MOST_THREADS)
 
 
 def parallel_map(function: Callable[[In], Out], items: Iterable[In]) -> list[Out]:

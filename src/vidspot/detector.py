@@ -1,30 +1,28 @@
 """What is learned from examples. It can be saved, and works without the videos that it came from."""
 
-from collections.abc import Callable, Iterator, Sequence
+import contextlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from vidspot import detector_file
-from vidspot.detect.answers import Known, finds_of, moments_of, with_boxes
+from vidspot.detect.answers import Known
 from vidspot.detect.boxes import Boxer
-from vidspot.detect.default import DefaultFinder
 from vidspot.detect.events.finder import EventFinder
-from vidspot.detect.finder import Curves, Request, Trace
-from vidspot.detect.ranking import Entry, entry_by_finds, entry_by_verdict, ranked
+from vidspot.detect.finder import Curves, Request
+from vidspot.detect.ranking import ranked
 from vidspot.detect.sentences import SentenceFinder
+from vidspot.errors import UnreadableVideo
 from vidspot.files import PathLike, check_output
-from vidspot.index import Footage
-from vidspot.jobs import Tally, Videos, run_on_each
-from vidspot.media import Crop, Video
-from vidspot.moments import Box, Moment, Moments
-from vidspot.papers.catalogue import PaperFinder, VideoJudge
+from vidspot.index import open_video
+from vidspot.jobs import Tally, Videos, named_paths, run_on_each, running_on
+from vidspot.media import Crop, videos_in
+from vidspot.moments import Box, Moments
+from vidspot.searching import Finder, FindJob, RankJob
 
 Region = tuple[float, float, float, float]
 """x, y, width and height, in displayed pixels."""
-
-Finder = DefaultFinder | PaperFinder
-Result = TypeVar("Result")
 
 
 class Search(NamedTuple):
@@ -68,9 +66,12 @@ class Detector:
         top: int | None = None,
         region: Region | None = None,
         mirror: bool = False,
+        device: str | None = None,
+        scheduler: str | None = None,
     ) -> Moments:
         """The moments in these videos or folders. The options are those of `vidspot.find`."""
-        return self.search(videos, threshold=threshold, top=top, region=region, mirror=mirror).moments
+        with running_on(device, scheduler):
+            return self.search(videos, threshold=threshold, top=top, region=region, mirror=mirror).moments
 
     def rank(
         self,
@@ -80,9 +81,12 @@ class Detector:
         top: int | None = None,
         region: Region | None = None,
         mirror: bool = False,
+        device: str | None = None,
+        scheduler: str | None = None,
     ) -> Moments:
         """A row for every video and label, best first. The options are those of `vidspot.rank`."""
-        return self.ranking(videos, threshold=threshold, top=top, region=region, mirror=mirror).moments
+        with running_on(device, scheduler):
+            return self.ranking(videos, threshold=threshold, top=top, region=region, mirror=mirror).moments
 
     def search(
         self,
@@ -96,20 +100,14 @@ class Detector:
         is_draft: bool = False,
     ) -> Search:
         """`find`, with a tally of what was searched and the score curves of the first `curves` videos."""
-        request, tally, kept_curves = Request(threshold, top, mirror or self.mirror, is_draft), Tally(), list[Curves]()
-        boxers = {boxer.label: boxer for boxer in self.boxers}
-
-        def search_one(footage: Footage) -> list[Moment]:
-            traces, moments = self._traces(footage, request, self.finders), []
-            if len(kept_curves) < curves:
-                kept_curves.append(Curves(footage.video, traces))
-            for label, finds in finds_of(footage.timeline, traces, self.known):
-                own = moments_of(footage, label, finds, request)
-                moments += with_boxes(footage, own, boxers[label]) if label in boxers else own
-            return sorted(moments, key=lambda moment: moment.frame or 0)
-
-        found = Moments(moment for some in self._on_each(videos, region, search_one, tally) for moment in some)
-        return Search(found, tally, kept_curves)
+        paths, tally = videos_in(named_paths(videos)), Tally()
+        request, plotted = (
+            Request(threshold, top, mirror or self.mirror, is_draft),
+            [p.absolute() for p in paths[:curves]],
+        )
+        results = run_on_each(paths, FindJob(self, request, self._crop_for(region, paths), plotted), tally)
+        found = Moments(moment for moments, _ in results for moment in moments)
+        return Search(found, tally, [own for _, own in results if own])
 
     def ranking(
         self,
@@ -121,39 +119,14 @@ class Detector:
         mirror: bool = False,
     ) -> Search:
         """`rank`, with a tally of what was searched."""
-        request, tally = Request(threshold, top, mirror or self.mirror), Tally()
-        events = self.events.labels if self.events else []
-        judges = [finder for finder in self.finders if isinstance(finder, VideoJudge)]
-        finders = [] if judges else [finder for finder in self.finders if not set(finder.labels) <= set(events)]
+        paths, request, tally = videos_in(named_paths(videos)), Request(threshold, top, mirror or self.mirror), Tally()
+        results = run_on_each(paths, RankJob(self, request, self._crop_for(region, paths)), tally)
+        return Search(ranked([entry for entries in results for entry in entries], self.events, request), tally, [])
 
-        def judge_one(footage: Footage) -> list[Entry]:
-            video, entries = footage.video, []
-            if self.events:
-                verdicts = zip(events, self.events.judge(footage, request, self.sentences), strict=True)
-                entries += [entry_by_verdict(video, label, verdict, self.known) for label, verdict in verdicts]
-            # A counter-example may take the best away, and then the next best is needed.
-            is_marked = any(item.digest == footage.timeline.digest for item in self.known)
-            traces = self._traces(footage, Request(0, None if is_marked else 1, request.mirror), finders)
-            traces += [trace for judge in judges for trace in judge.judge(footage, request)]
-            found = finds_of(footage.timeline, [trace for trace in traces if trace.label not in events], self.known)
-            return entries + [entry_by_finds(video, label, finds) for label, finds in found]
-
-        entries = [entry for some in self._on_each(videos, region, judge_one, tally) for entry in some]
-        return Search(ranked(entries, self.events, request), tally, [])
-
-    def _traces(self, footage: Footage, request: Request, finders: Sequence[Finder]) -> list[Trace]:
-        traces = [trace for finder in finders for trace in finder.search(footage, request)]
-        return self.sentences.guided(traces, self.sentences.search(footage, request)) if self.sentences else traces
-
-    def _on_each(
-        self, videos: Videos, region: Region | None, job: Callable[[Footage], Result], tally: Tally
-    ) -> Iterator[Result]:
-        crop = None if region else self.crop
-
-        def on_one(video: Video) -> Result:
-            nonlocal crop
-            # The region is in the first video's pixels; in the others it is the same part of the picture.
-            crop = crop or Crop.of_region(Box(*region or ()), video.timeline.width, video.timeline.height)
-            return job(Footage(video, crop))
-
-        return run_on_each(videos, on_one, tally)
+    def _crop_for(self, region: Region | None, paths: Sequence[Path]) -> Crop:
+        """The region is in the first readable video's pixels; in the others it is the same part of the picture."""
+        for path in paths if region else ():
+            with contextlib.suppress(UnreadableVideo):
+                timeline = open_video(path).timeline
+                return Crop.of_region(Box(*region or ()), timeline.width, timeline.height)
+        return self.crop

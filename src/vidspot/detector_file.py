@@ -57,12 +57,25 @@ def read(path: Path, kind: type[T]) -> T:
             contents = json.loads(archive.read(_CONTENTS))
             if contents["format"] != FORMAT:
                 raise ValueError(contents["format"])
-            if contents["version"] not in range(1, VERSION + 1):
+            if contents["version"] < 1:
+                raise ValueError(contents["version"])
+            if contents["version"] > VERSION:
                 raise InputError(
                     f"{path}: was saved by a newer vidspot (format {contents['version']}); upgrade to read it"
                 )
             return typing.cast(T, _from_json(_upgraded(contents), kind, archive))
-    except (AttributeError, EOFError, KeyError, RuntimeError, TypeError, ValueError, zipfile.BadZipFile, zlib.error):
+    except (
+        AttributeError,
+        EOFError,
+        KeyError,
+        MemoryError,
+        OverflowError,
+        RuntimeError,
+        TypeError,
+        ValueError,
+        zipfile.BadZipFile,
+        zlib.error,
+    ):
         raise InputError(f"{path}: is damaged, or is not a vidspot detector") from None
 
 

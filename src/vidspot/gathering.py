@@ -20,6 +20,9 @@ from vidspot.moments import DEFAULT_LABEL, Moment, Moments, parse_place
 from vidspot.moments.collection import label_key
 from vidspot.moments.folders import label_of_folder
 from vidspot.moments.foreign import read_foreign
+from vidspot.moments.reading import text_of
+
+MOST_MARKS = 1_000_000
 
 Example = PathLike | Moment | Detector
 Like = Example | Iterable[Example]
@@ -135,6 +138,8 @@ def _read_into(examples: Examples, path: Path) -> None:
         examples.moments.append(Moment(path.resolve(), origin=str(path)))
     elif is_detector_file(path):
         examples.detectors.append(Detector.load(path))
+    elif path.suffix.lower() not in (".eaf", ".xlsx") and text_of(path).count("\n") > MOST_MARKS:
+        raise InputError(f"{path}: has over {MOST_MARKS:,} marks, which is the limit; a thousand teach as much")
     elif (coded := read_foreign(path, examples.searched)) is not None:
         if not coded:
             raise InputError(f"{path}: has no annotations")

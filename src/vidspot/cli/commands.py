@@ -53,6 +53,8 @@ Method = Annotated[
 Backbone = Annotated[str | None, Option(metavar="NAME", help="The network of a paper's method.")]
 Within = Annotated[str, Option(metavar="TIME", help="How near is right: seconds (0.5) or frames (6f).")]
 Overlap = Annotated[float, Option(help="How much of their union a span must share with a true one.")]
+Device = Annotated[str | None, Option(metavar="auto|cpu|cuda", help="Where the networks run. Default: auto.")]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on the Dask cluster with this scheduler.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 
 
@@ -70,24 +72,33 @@ def find(
     plot: Annotated[Path | None, Option(help="Draw the score curve to this picture file.")] = None,
     method: Method = "default",
     backbone: Backbone = None,
+    device: Device = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Find more frames or spans like the examples, or what a sentence describes."""
     from vidspot.export.plot import MOST_VIDEOS, check_plot_name, write_plot
+    from vidspot.jobs import running_on
     from vidspot.teaching import teach
 
     box, examples = _checked(videos, like, at, text, output, threshold, top, region)
     if plot:
         check_plot_name(plot)
         check_output(plot, examples.files + ([output] if output else []))
-    detector = teach(examples, region=box, method=method, backbone=backbone, only_to="find")
-    moments, tally, curves = detector.search(
-        examples.searched, threshold=threshold, top=top, region=box, mirror=mirror, curves=MOST_VIDEOS if plot else 0
-    )
+    with running_on(device, scheduler):
+        detector = teach(examples, region=box, method=method, backbone=backbone, only_to="find")
+        moments, tally, curves = detector.search(
+            examples.searched,
+            threshold=threshold,
+            top=top,
+            region=box,
+            mirror=mirror,
+            curves=MOST_VIDEOS if plot else 0,
+        )
     _put(moments, output)
     if plot:
-        write_plot(curves, moments, threshold, plot)
-        if len(curves) < tally.videos:
-            say(f"The plot shows the first {len(curves)} videos.")
+        write_plot(curves, threshold, plot)
+        if (shown := sum(len(each.video.chapters) for each in curves)) < tally.videos:
+            say(f"The plot shows the first {shown} videos.")
     _finish("Searched", tally, f" and found {counted(len(moments), 'moment')}")
 
 
@@ -104,13 +115,17 @@ def rank(
     mirror: Mirror = False,
     method: Method = "default",
     backbone: Backbone = None,
+    device: Device = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Say which videos show an event, best first."""
+    from vidspot.jobs import running_on
     from vidspot.teaching import teach
 
     box, examples = _checked(videos, like, at, text, output, threshold, top, region)
-    detector = teach(examples, region=box, method=method, backbone=backbone, only_to="rank")
-    rows, tally, _ = detector.ranking(examples.searched, threshold=threshold, top=top, region=box, mirror=mirror)
+    with running_on(device, scheduler):
+        detector = teach(examples, region=box, method=method, backbone=backbone, only_to="rank")
+        rows, tally, _ = detector.ranking(examples.searched, threshold=threshold, top=top, region=box, mirror=mirror)
     _put(rows, output)
     _finish("Ranked", tally, f" and found a match in {len(rows.filter(lambda row: row.match).videos)}")
 
@@ -126,13 +141,16 @@ def learn(
     mirror: Mirror = False,
     method: Method = "default",
     backbone: Backbone = None,
+    device: Device = None,
 ) -> None:
     """Save a detector, to search with later or to pass on."""
     from vidspot.gathering import gather
 
     check_output(output, gather(examples).files)
     box = parse_box(region) if region else None
-    detector = vidspot.learn(examples, text=text or (), region=box, mirror=mirror, method=method, backbone=backbone)
+    detector = vidspot.learn(
+        examples, text=text or (), region=box, mirror=mirror, method=method, backbone=backbone, device=device
+    )
     detector.save(output)
     say(f"Saved a detector for {counted(len(detector.labels), 'label')} as {output}.")
 
@@ -226,9 +244,9 @@ def score(
 
 
 @app.command()
-def index(videos: Videos) -> None:
+def index(videos: Videos, device: Device = None, scheduler: Scheduler = None) -> None:
     """Do the slow part of searching ahead of time."""
-    _finish("Indexed", vidspot.build_index(videos))
+    _finish("Indexed", vidspot.build_index(videos, device=device, scheduler=scheduler))
 
 
 @app.command()

@@ -65,6 +65,6 @@ def _search(video: Path, pictures: Iterable[Picture], truth: Sequence[Moment]) -
     search = learn(folder / "marks.csv").search(video, curves=1)
     search.moments.save(folder / "found.csv")
     [sheet] = export_moments(search.moments, to="sheet", output=folder / "sheet.jpg")
-    write_plot(search.curves, search.moments, 0.5, folder / "scores.png")
+    write_plot(search.curves, 0.5, folder / "scores.png")
     scores = score(search.moments, truth, within=f"{WITHIN_FRAMES}f")
     return Part(video, folder / "marks.csv", scores, sheet, folder / "scores.png")

@@ -3,7 +3,6 @@
 import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
 from typing import NamedTuple
 
 import numpy as np
@@ -74,7 +73,7 @@ def moments_of(footage: Footage, label: str, finds: Sequence[Find], request: Req
             end_frame=find.end_frame,
             box=box_of(find),
             score=round(find.score, 4),
-            recorded_at=clock_time(timeline.recorded_at, timeline.times_seconds[find.frame]),
+            recorded_at=timeline.clock_time(find.frame),
             extra=find.mark.extra if find.mark else {},
         )
         for find in sorted(kept, key=lambda find: find.frame)
@@ -91,12 +90,6 @@ def with_boxes(footage: Footage, moments: Sequence[Moment], boxer: Boxer) -> lis
     width, height = footage.timeline.width, footage.timeline.height
     boxes = (footage.crop.region_of(part, width, height) for part in boxer.boxes(footage, starts, ends))
     return [moment if moment.box else replace(moment, box=next(boxes)) for moment in moments]
-
-
-def clock_time(start: str | None, seconds: float) -> str | None:
-    if start is None:
-        return None
-    return (datetime.fromisoformat(start) + timedelta(seconds=round(seconds, 3))).isoformat(timespec="milliseconds")
 
 
 def _key_frames(times_seconds: Floats, traces: Sequence[Trace], said: Sequence[Known]) -> list[Find]:

@@ -47,6 +47,9 @@ class BriefFinder:
             ridge=replace(self.ridge, weights=self.ridge.weights[:, kept]),
         )
 
+    def index_ahead(self, footage: Footage, request: Request, frames: range) -> None:
+        footage.prepare(followed(footage, np.array(frames), self.window.step_seconds), "Searching")
+
     def search(self, footage: Footage, request: Request) -> list[Trace]:
         timeline = footage.timeline
         mirror = request.mirror or self.mirror

@@ -10,7 +10,7 @@ from vidspot.detect.brief_learning import RHYTHM_SECONDS, Movement, learn_brief
 from vidspot.detect.examples import Mark, Still, examples_of, key_frames_of, labels_of, span_of, usual_interval_seconds
 from vidspot.detect.movement import followed
 from vidspot.detect.pace import Pace, pace_of
-from vidspot.detect.sampling import meaning_frames, scan_frames, some
+from vidspot.detect.sampling import among, meaning_frames, scan_frames, some
 from vidspot.detect.slow import SlowFinder, learn_slow
 from vidspot.detect.spans.clips import ClipFinder, learn_clips
 from vidspot.detect.spans.cycles import CycleFinder, learn_cycles
@@ -103,11 +103,9 @@ def _is_movement(examples: Sequence[Mark], pace: Pace, movement: Movement) -> bo
     )
 
 
-def index_ahead(footage: Footage, *, for_sentences: bool) -> None:
-    """Compute what any search with the default method scans."""
-    scan = scan_frames(footage.timeline)
-    wanted = followed(footage, np.arange(len(footage.timeline)))
+def index_ahead(footage: Footage, frames: range, *, for_sentences: bool) -> None:
+    """Compute what any search with the default method scans in these frames."""
+    scan, wanted = among(scan_frames(footage.timeline), frames), followed(footage, np.array(frames))
     footage.prepare(wanted | {LOOK: scan, PIXELS: np.union1d(wanted[PIXELS], scan)}, "Indexing")
-    _ = footage.sound
     if for_sentences:
-        footage.prepare({MEANING: meaning_frames(footage.timeline)}, "Indexing what happens in")
+        footage.prepare({MEANING: among(meaning_frames(footage.timeline), frames)}, "Indexing what happens in")

@@ -2,6 +2,8 @@
 
 A finder is a dataclass of arrays and JSON values, which is how a detector file stores it. It has a `kind`
 that names it there, its `labels`, and `search(footage, request)`, which gives one or more traces for each label.
+The default method's also have `index_ahead(footage, request, frames)`, which does most of a search's decoding
+for one stretch and keeps only the features.
 """
 
 from dataclasses import dataclass
@@ -13,6 +15,7 @@ from vidspot.errors import InputError
 from vidspot.features import Floats
 from vidspot.index import Footage
 from vidspot.media import Crop, Frames, Video
+from vidspot.moments import Moment
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,7 @@ class Curves(NamedTuple):
 
     video: Video
     traces: list[Trace]
+    moments: list[Moment]
 
 
 def views(footage: Footage, request: Request) -> list[Footage]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vidspot.detect.answers import Find, Known, clock_time
+from vidspot.detect.answers import Find, Known
 from vidspot.detect.events.finder import EventFinder, Verdict
 from vidspot.detect.finder import Request, score_of
 from vidspot.media import Video
@@ -64,6 +64,4 @@ def _worse(row: Moment) -> float:
 def _row(video: Video, label: str, best_frame: int | None) -> Moment:
     timeline = video.timeline
     best_seconds = None if best_frame is None else max(float(timeline.times_seconds[best_frame]), 0)
-    return Moment(
-        video.path.absolute(), label, best_time_seconds=best_seconds, recorded_at=clock_time(timeline.recorded_at, 0)
-    )
+    return Moment(video.path.absolute(), label, best_time_seconds=best_seconds, recorded_at=timeline.clock_time(None))

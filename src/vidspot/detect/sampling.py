@@ -23,6 +23,8 @@ Item = TypeVar("Item")
 
 def scan_frames(timeline: Timeline, longest_step_seconds: float = SCAN_SECONDS) -> Frames:
     """About a frame a second, or fewer if allowed: I-frames where they are close enough, others where not."""
+    if len(timeline.chapters) > 1:  # The same frames as in each alone, which the index may hold.
+        return np.concatenate([first + scan_frames(each, longest_step_seconds) for each, first, _ in timeline.chapters])
     times = timeline.times_seconds
     chosen, candidates = [0], [*timeline.i_frames[timeline.i_frames > 0].tolist(), len(times) - 1]
     for frame, following in zip(candidates, [*candidates[1:], None], strict=True):
@@ -37,6 +39,8 @@ def scan_frames(timeline: Timeline, longest_step_seconds: float = SCAN_SECONDS) 
 
 def meaning_frames(timeline: Timeline) -> Frames:
     """About a frame every two seconds, which is all that `meaning` has time for: I-frames where they allow it."""
+    if len(timeline.chapters) > 1:
+        return np.concatenate([first + meaning_frames(each) for each, first, _ in timeline.chapters])
     times, chosen = timeline.times_seconds, [0]
     scan = scan_frames(timeline, _MEANING_SECONDS).tolist()
     for frame, following in zip(scan[1:], [*scan[2:], None], strict=False):
@@ -44,6 +48,10 @@ def meaning_frames(timeline: Timeline) -> Frames:
         if ahead_seconds > _SLACK * _MEANING_SECONDS or (len(chosen) == 1 and following is None):
             chosen.append(frame)
     return np.array(chosen)
+
+
+def among(frames: Frames, stretch: range) -> Frames:
+    return frames[(frames >= stretch.start) & (frames < stretch.stop)]
 
 
 def fine_frames(timeline: Timeline, seconds: Floats) -> Frames:

@@ -13,7 +13,7 @@ from vidspot.detect.pace import Pace
 from vidspot.detect.picking import nearest
 from vidspot.detect.refining import refine
 from vidspot.detect.ridge import Mix, Place, Ridge, Shape, learn_ridge
-from vidspot.detect.sampling import SCAN_SECONDS, fine_frames, neighbour_steps, scan_frames, some
+from vidspot.detect.sampling import SCAN_SECONDS, among, fine_frames, neighbour_steps, scan_frames, some
 from vidspot.detect.spacing import spacing_seconds, surroundings
 from vidspot.features import LOOK, PIXELS, Floats, look, unit
 from vidspot.index import Footage
@@ -66,13 +66,20 @@ class SlowFinder:
     example_pixels: list[Picture]
 
     def search(self, footage: Footage, request: Request) -> list[Trace]:
-        return [trace for view in views(footage, request) for trace in self._search(view, request)]
+        everything = range(len(footage.timeline))
+        return [trace for view in views(footage, request) for trace in self._search(view, request, everything)]
 
-    def _search(self, footage: Footage, request: Request) -> list[Trace]:
-        scan = scan_frames(footage.timeline, self.longest_step_seconds)
+    def index_ahead(self, footage: Footage, request: Request, frames: range) -> None:
+        for view in views(footage, request):
+            self._search(view, request, frames)
+
+    def _search(self, footage: Footage, request: Request, stretch: range) -> list[Trace]:
+        whole_scan = scan_frames(footage.timeline, self.longest_step_seconds)
+        if not len(scan := among(whole_scan, stretch)):
+            return []
 
         def evidence_at(frames: Frames) -> Floats:
-            evidence = self.ridge.evidence(self.outlook.describe(footage, scan, frames, self.ridge.mix))
+            evidence = self.ridge.evidence(self.outlook.describe(footage, whole_scan, frames, self.ridge.mix))
             return evidence * scenes.trust(scenes.likeness(footage, frames, self.scenes))[:, None]
 
         blocks = list(footage.sweep({LOOK: scan, PIXELS: scan}, "Searching"))

@@ -18,7 +18,7 @@ from vidspot.detect.finder import Request, Trace, score_of, views
 from vidspot.detect.pace import pace_of
 from vidspot.detect.picking import pick
 from vidspot.detect.refining import refine
-from vidspot.detect.sampling import SCAN_SECONDS, evenly, scan_frames
+from vidspot.detect.sampling import SCAN_SECONDS, among, evenly, scan_frames
 from vidspot.features import LOOK, PIXELS, Floats, look, unit
 from vidspot.index import Footage
 from vidspot.media import Frames, Picture
@@ -54,6 +54,10 @@ class StillsFinder:
 
     def search(self, footage: Footage, request: Request) -> list[Trace]:
         return [trace for view in views(footage, request) for trace in self._search(view, request)]
+
+    def index_ahead(self, footage: Footage, request: Request, frames: range) -> None:
+        for view in views(footage, request):
+            view.prepare(dict.fromkeys([LOOK, PIXELS], among(scan_frames(footage.timeline), frames)), "Searching")
 
     def _search(self, footage: Footage, request: Request) -> list[Trace]:
         scan, times = scan_frames(footage.timeline), footage.timeline.times_seconds

@@ -60,27 +60,24 @@ def _rendered(figure: "Figure", kind: str, dots_per_inch: int) -> bytes:
     return content.getvalue()
 
 
-def write_plot(curves: Sequence[Curves], moments: Moments, threshold: float, path: Path) -> None:
-    save_chart(curves_chart(curves, moments, threshold), path)
+def write_plot(curves: Sequence[Curves], threshold: float, path: Path) -> None:
+    save_chart(curves_chart(curves, threshold), path)
 
 
-def curves_chart(
-    curves: Sequence[Curves], moments: Moments, threshold: float, truth: Sequence[Moment] = ()
-) -> "Figure":
+def curves_chart(curves: Sequence[Curves], threshold: float, truth: Sequence[Moment] = ()) -> "Figure":
     figure = blank_figure(11, 0.4 + 2.4 * len(curves))
-    labels = list(dict.fromkeys(trace.label for _, traces in curves for trace in traces))
-    for axes, (video, traces) in zip(figure.subplots(len(curves), squeeze=False)[:, 0], curves, strict=True):
+    labels = list(dict.fromkeys(trace.label for _, traces, _ in curves for trace in traces))
+    for axes, (video, traces, moments) in zip(figure.subplots(len(curves), squeeze=False)[:, 0], curves, strict=True):
         lines = {}
         for trace in traces:
             (frames, scores), colour = trace.thinned(_MOST_POINTS), f"C{labels.index(trace.label)}"
             [lines[trace.label]] = axes.plot(video.timeline.times_seconds[frames], scores, color=colour, lw=1)
-        for (path_found, label), found in moments.grouped(lambda moment: (moment.video, moment.label)).items():
-            if path_found == video.path.absolute():
-                places = np.array([(m.score, m.time_seconds, m.end_time_seconds or m.time_seconds) for m in found])
-                if found[0].is_span:
-                    axes.hlines(*places.T, color=f"C{labels.index(label)}", linewidth=4)
-                else:
-                    axes.plot(places[:, 1], places[:, 0], "o", color=f"C{labels.index(label)}", ms=5, mec="white")
+        for label, found in Moments(moments).grouped(lambda moment: moment.label).items():
+            places = np.array([(m.score, m.time_seconds, m.end_time_seconds or m.time_seconds) for m in found])
+            if found[0].is_span:
+                axes.hlines(*places.T, color=f"C{labels.index(label)}", linewidth=4)
+            else:
+                axes.plot(places[:, 1], places[:, 0], "o", color=f"C{labels.index(label)}", ms=5, mec="white")
         for true in (moment for moment in truth if moment.video == video.path.resolve()):
             colour = f"C{labels.index(true.label)}" if true.label in labels else "grey"
             start = true.time_seconds or 0

@@ -1,5 +1,6 @@
-"""An ImageNet network's last pooled layer, for the papers' methods. The only importer of PyTorch."""
+"""An ImageNet network's last pooled layer, for the papers' methods."""
 
+import copy
 import functools
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -8,8 +9,10 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
+from vidspot.devices import device
 from vidspot.errors import InputError, ModelMissing
 from vidspot.extras import require
+from vidspot.features.accelerated import IMAGENET_DEVIATION, IMAGENET_MEAN, batched, placement
 from vidspot.features.feature import Feature, Floats
 from vidspot.features.models import models_folder, weights_of
 from vidspot.media import Picture
@@ -21,8 +24,7 @@ PAPERS_BACKBONES = (
 _TIMM_NAMES = {"xception": "legacy_xception", "nasnetlarge": "nasnetalarge"}
 _TORCHVISION_HEADS = {"alexnet": "classifier.6", "googlenet": "fc"}
 """timm has neither."""
-_IMAGENET = {"mean": (0.485, 0.456, 0.406), "std": (0.229, 0.224, 0.225), "input_size": (3, 224, 224)}
-_BATCH_PICTURES = 8
+_IMAGENET = {"mean": IMAGENET_MEAN, "std": IMAGENET_DEVIATION, "input_size": (3, 224, 224)}
 
 
 class Backbone(NamedTuple):
@@ -45,18 +47,15 @@ def load_backbone(name: str, *, is_trained: bool = True) -> Backbone:
     name = name.removeprefix("timm/")
     model, head, config, digest = (_from_torchvision if name in _TORCHVISION_HEADS else _from_timm)(name, is_trained)
     model.eval()
-    mean, deviation = torch.tensor(config["mean"]), torch.tensor(config["std"])
 
     def embed(thumbnails: Sequence[Picture]) -> NDArray[np.float16]:
-        with torch.inference_mode():
-            batches = torch.from_numpy(np.array(thumbnails)).split(_BATCH_PICTURES)
-            vectors = [model(((batch / 255 - mean) / deviation).permute(0, 3, 1, 2)) for batch in batches]
-        return np.asarray(torch.cat(vectors).numpy(), np.float16)
+        return batched(placed_on(device()), thumbnails, config["mean"], config["std"]).astype(np.float16)
 
+    placed_on = functools.cache(lambda _: (copy.deepcopy(model) if device() == "cuda" else model).to(**placement()))
     # Some networks end in no classifier, or in one of several layers.
     is_linear = isinstance(head, torch.nn.Linear) and head.bias is not None
     weights, biases = (each.detach().numpy() for each in (head.weight, head.bias)) if is_linear else [np.empty(0)] * 2
-    return Backbone(Feature(f"{name}-{digest}", embed, side=config["input_size"][-1]), weights, biases)
+    return Backbone(Feature(f"{name}-{digest}", embed, side=config["input_size"][-1], is_network=True), weights, biases)
 
 
 def same_backbone(name: str, key: str) -> Backbone:

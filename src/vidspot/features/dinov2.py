@@ -5,24 +5,26 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import load_file
 
+from vidspot.features.accelerated import IMAGENET_DEVIATION, IMAGENET_MEAN
 from vidspot.features.graph import FUSED, Graph
 from vidspot.features.models import check_digest
 
 REPOSITORY = "facebook/dinov2-small"
 PATCH_SIDE = 14
 
-_SHA256 = "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1"
+SHA256 = "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1"
 _LAYERS, _HEADS = 12, 6
-_PIXEL_MEAN, _PIXEL_DEVIATION = np.array([0.485, 0.456, 0.406]), np.array([0.229, 0.224, 0.225])
 
 
 def build_graph(weights_path: Path, side: int, layers: tuple[int, ...]) -> bytes:
     """A model from "picture" (side, side, 3; uint8 RGB) to the normalised tokens after each of `layers`."""
-    check_digest(weights_path, _SHA256, REPOSITORY)
+    check_digest(weights_path, SHA256, REPOSITORY)
     weights = load_file(weights_path)
     graph, [positions], outputs = Graph(weights.__getitem__), weights["embeddings.position_embeddings"], []
     projection = "embeddings.patch_embeddings.projection"
-    tokens = graph.patches(side // PATCH_SIDE, projection, positions[1:], _PIXEL_MEAN, _PIXEL_DEVIATION)
+    tokens = graph.patches(
+        side // PATCH_SIDE, projection, positions[1:], np.array(IMAGENET_MEAN), np.array(IMAGENET_DEVIATION)
+    )
     tokens = graph.add("Concat", weights["embeddings.cls_token"] + positions[0], tokens, axis=1)
     for layer in range(_LAYERS):
         tokens = _block(graph, tokens, f"encoder.layer.{layer}")

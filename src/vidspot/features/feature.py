@@ -24,6 +24,8 @@ class Feature:
     """One row for each thumbnail. With a lag, each item is two thumbnails stacked: the earlier, then the frame's."""
     side: int = THUMBNAIL_SIDE
     lag_frames: int = 0
+    is_network: bool = False
+    """Its values depend on the device."""
 
 
 def unit(vectors: Floats, floor: float = 1e-6) -> Floats:

@@ -1,13 +1,15 @@
 """What a frame shows, by DINOv2: a grid that says what is where, and one vector for the kind of scene."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vidspot.cores import parallel_map
+from vidspot.devices import device
+from vidspot.features.accelerated import dinov2_tokens
 from vidspot.features.feature import THUMBNAIL_SIDE, Feature, Floats, pooled, unit
 from vidspot.features.models import weights_of
 from vidspot.features.runtime import session_of
@@ -42,20 +44,27 @@ def scene(looks: Looks) -> Floats:
 
 def parts(thumbnails: Sequence[Picture]) -> Floats:
     """(thumbnails, PARTS_CELLS², 384): what kind of thing each patch shows. Too large to index; boxes need it."""
-    session = _session("parts-1", PARTS_SIDE, (_SCENE_LAYER,))
-    return unit(np.array(parallel_map(lambda picture: session.run(None, {"picture": picture})[0][0, 1:], thumbnails)))
+    return np.array(_described(thumbnails, "parts-1", PARTS_SIDE, (_SCENE_LAYER,), unit))
 
 
 def _looks(thumbnails: Sequence[Picture]) -> Looks:
-    session = _session(LOOK.key, THUMBNAIL_SIDE, (_GRID_LAYER, _SCENE_LAYER))
+    def look(middle: Floats, last: Floats) -> Floats:
+        cells = _GRID_LEVELS_PER_UNIT * unit(middle) @ _projection(middle.shape[1])
+        return np.concatenate([cells.ravel(), _SCENE_LEVELS_PER_UNIT * unit(unit(last).mean(0))])
 
+    looks = _described(thumbnails, LOOK.key, THUMBNAIL_SIDE, (_GRID_LAYER, _SCENE_LAYER), look)
+    return np.asarray(np.clip(np.rint(looks), -127, 127), np.int8)
+
+
+def _described(
+    thumbnails: Sequence[Picture], name: str, side: int, layers: tuple[int, ...], describe: Callable[..., Floats]
+) -> list[Floats]:
+    """`describe` gets one picture's patch tokens from each of the layers."""
+    if device() != "cpu":
+        return parallel_map(lambda tokens: describe(*tokens), dinov2_tokens(thumbnails, layers))
+    session = _session(name, side, layers)
     # One picture a call: int8 scales are chosen for each call, so in a batch a frame would depend on its company.
-    def look(thumbnail: Picture) -> Floats:
-        middle, last = (unit(tokens[0, 1:]) for tokens in session.run(None, {"picture": thumbnail}))
-        cells = _GRID_LEVELS_PER_UNIT * middle @ _projection(middle.shape[1])
-        return np.concatenate([cells.ravel(), _SCENE_LEVELS_PER_UNIT * unit(last.mean(0))])
-
-    return np.asarray(np.clip(np.rint(parallel_map(look, thumbnails)), -127, 127), np.int8)
+    return parallel_map(lambda each: describe(*(t[0, 1:] for t in session.run(None, {"picture": each}))), thumbnails)
 
 
 @functools.cache
@@ -76,4 +85,4 @@ def _session(name: str, side: int, layers: tuple[int, ...]) -> "InferenceSession
     return session_of(f"dinov2-small-{name}", build)
 
 
-LOOK = Feature("look-1", _looks)
+LOOK = Feature("look-1", _looks, is_network=True)

@@ -20,9 +20,13 @@ def session_of(name: str, build: Callable[[], bytes]) -> "InferenceSession":
     if path not in _sessions:
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # It is read at import.
         import onnxruntime
+        from filelock import FileLock
 
         if not path.is_file():
-            write_bytes(path, build())
+            # Building takes gigabytes, so of many workers only one does it.
+            with FileLock(path.with_suffix(".lock")):
+                if not path.is_file():
+                    write_bytes(path, build())
         options = onnxruntime.SessionOptions()
         # A picture to each core is faster than all cores on each picture.
         options.intra_op_num_threads = 1

@@ -9,7 +9,7 @@ from vidspot.features.graph import FUSED, Array, Graph
 from vidspot.features.meaning import REPOSITORY, SIDE, WIDTH
 from vidspot.features.models import check_digest
 
-_SHA256 = "612923381c76ec5a9bed335d1c48827e3f2e506ac31b044b63b2031fadee6a0b"
+SHA256 = "612923381c76ec5a9bed335d1c48827e3f2e506ac31b044b63b2031fadee6a0b"
 _LAYERS, _HEADS, _PATCH_SIDE = 12, 12, 16
 _HALF = np.array([0.5])
 
@@ -39,7 +39,7 @@ def build_sentence_graph(weights_path: Path) -> bytes:
 
 class _Tower(Graph):
     def __init__(self, weights_path: Path, name: str) -> None:
-        check_digest(weights_path, _SHA256, REPOSITORY)
+        check_digest(weights_path, SHA256, REPOSITORY)
         stored = safe_open(weights_path, "numpy")
         super().__init__(lambda weight: stored.get_tensor(f"{name}.{weight}"))
 

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,6 +42,15 @@ def band_levels(pieces: Iterable[tuple[int, NDArray[np.float32]]], duration_seco
             place, samples = place + len(room), samples[len(room) :]
     flush()
     return levels if is_heard else levels[:0]
+
+
+def joined_levels(chapters: Sequence[tuple[Levels, float]], duration_seconds: float) -> Levels:
+    """From each chapter's, and the time at which it begins."""
+    levels = np.zeros((math.ceil(duration_seconds * TICKS_PER_SECOND), BANDS), np.uint8)
+    for own, start_seconds in chapters:
+        room = levels[max(round(start_seconds * TICKS_PER_SECOND), 0) :][: len(own)]
+        room[:] = own[: len(room)]
+    return levels if any(len(own) for own, _ in chapters) else levels[:0]
 
 
 def decibels(levels: Levels) -> Floats:

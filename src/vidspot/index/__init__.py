@@ -1,8 +1,8 @@
 """Features on disk, computed when first asked for."""
 
-from vidspot.index.cache import CacheUsage, cache_usage, clear_cache
 from vidspot.index.footage import Footage
 from vidspot.index.placing import placed
 from vidspot.index.timelines import open_video
+from vidspot.index.trimming import CacheUsage, cache_usage, clear_cache
 
 __all__ = ["CacheUsage", "Footage", "cache_usage", "clear_cache", "open_video", "placed"]

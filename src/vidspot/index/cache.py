@@ -1,15 +1,15 @@
 """The cache folder, and the files in it. Each is written whole or not at all, and is checked when read."""
 
+import contextlib
 import io
 import os
-import shutil
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import platformdirs
@@ -18,15 +18,13 @@ from numpy.typing import NDArray
 
 from vidspot.files import write_bytes
 
-_OWN_FOLDER = "vidspot-index-"
+OWN_FOLDER = "vidspot-index-"
 """`VIDSPOT_CACHE` may name a folder that holds other things, so all of ours lies under one name."""
 _LAYOUT_VERSION = 1
+_TRIMMING_SHARE, _LEAST_TRIMMING_BYTES = 0.02, 10**7
+"""A process trims the cache whenever it has written this share of the limit."""
 
-
-class CacheUsage(NamedTuple):
-    folder: Path
-    videos: int
-    size_bytes: int
+_written_bytes = 0
 
 
 _elsewhere: ContextVar[Path | None] = ContextVar("elsewhere", default=None)
@@ -49,19 +47,13 @@ def cache_folder() -> Path:
 
 
 def index_folder() -> Path:
-    return cache_folder() / f"{_OWN_FOLDER}{_LAYOUT_VERSION}"
+    return cache_folder() / f"{OWN_FOLDER}{_LAYOUT_VERSION}"
 
 
-def cache_usage() -> CacheUsage:
-    """Where the cache is, how many videos have features in it, and its size."""
-    size_bytes = sum(path.stat().st_size for path in cache_folder().glob(f"{_OWN_FOLDER}*/**/*.npz"))
-    return CacheUsage(cache_folder(), len(list(index_folder().glob("features/*"))), size_bytes)
-
-
-def clear_cache() -> None:
-    """Remove all that was derived from videos. Models stay."""
-    for folder in cache_folder().glob(f"{_OWN_FOLDER}*"):
-        shutil.rmtree(folder)
+def mark_used(entry: Path) -> None:
+    """What was used longest ago is trimmed first."""
+    with contextlib.suppress(OSError):
+        os.utime(entry)
 
 
 def kept(path: Path, compute: Callable[[], NDArray[Any]]) -> NDArray[Any]:
@@ -84,7 +76,20 @@ def digest_of(*arrays: NDArray[Any]) -> str:
 def save_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
     content = io.BytesIO()
     np.savez_compressed(content, **arrays)
-    write_bytes(path, content.getvalue())
+    # Another run may be trimming this very folder away. What is not kept is computed again.
+    with contextlib.suppress(FileNotFoundError):
+        write_bytes(path, content.getbuffer())
+    _count_written(content.tell())
+
+
+def _count_written(size_bytes: int) -> None:
+    from vidspot.index.trimming import limit_bytes, trim_cache
+
+    global _written_bytes
+    _written_bytes += size_bytes
+    if _written_bytes > max(limit_bytes() * _TRIMMING_SHARE, _LEAST_TRIMMING_BYTES):
+        _written_bytes = 0
+        trim_cache(is_midway=True)
 
 
 def load_arrays(path: Path, *names: str) -> list[NDArray[Any]] | None:

@@ -12,10 +12,11 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from vidspot import progress
+from vidspot.devices import device
 from vidspot.features import Feature
-from vidspot.features.sound import SOUND_KEY, Levels, band_levels
-from vidspot.index.cache import index_folder, kept
-from vidspot.index.shelf import Shelf
+from vidspot.features.sound import SOUND_KEY, Levels, band_levels, joined_levels
+from vidspot.index.cache import index_folder, kept, mark_used
+from vidspot.index.shelf import JoinedShelf, Shelf
 from vidspot.index.timelines import keep_timeline
 from vidspot.media import WHOLE_PICTURE, Crop, Frames, Picture, Video, read_sound
 
@@ -29,8 +30,10 @@ class Footage:
     def __init__(self, video: Video, crop: Crop = WHOLE_PICTURE, *, is_mirrored: bool = False) -> None:
         self.video, self.timeline = video, video.timeline
         self.crop, self.is_mirrored = crop, is_mirrored
-        self._folder = index_folder() / "features" / self.timeline.digest
-        self._shelves: dict[str, Shelf] = {}
+        self._features = index_folder() / "features"
+        for chapter in self.timeline.chapters:
+            mark_used(self._features / chapter.timeline.digest)
+        self._shelves: dict[str, Shelf | JoinedShelf] = {}
         self._recent: OrderedDict[tuple[int, int], Picture] = OrderedDict()
 
     @property
@@ -66,7 +69,7 @@ class Footage:
 
     def kept(self, key: str, compute: Callable[[], NDArray[Any]]) -> NDArray[Any]:
         """For what is not a row a frame."""
-        return kept(self._folder / f"{key}{self.identity[1]}.npz", compute)
+        return kept(self._features / self.timeline.digest / f"{key}{self.identity[1]}.npz", compute)
 
     def release(self) -> None:
         """Let go of the file and all that is held in memory. Later reads still work."""
@@ -89,8 +92,14 @@ class Footage:
     @functools.cached_property
     def sound(self) -> Levels:
         """Of the whole video; empty if it has no sound track."""
-        path, seconds = self._folder / f"{SOUND_KEY}.npz", self.timeline.duration_seconds
-        return kept(path, lambda: band_levels(read_sound(self.video.path), seconds))
+        if len(self.video.chapters) == 1:
+            path, seconds = self._features / self.timeline.digest / f"{SOUND_KEY}.npz", self.timeline.duration_seconds
+            return kept(path, lambda: band_levels(read_sound(self.video.path), seconds))
+        parts = [
+            (Footage(v).sound, c.start_seconds)
+            for v, c in zip(self.video.chapters, self.timeline.chapters, strict=True)
+        ]
+        return joined_levels(parts, self.timeline.duration_seconds)
 
     def prepare(self, wanted: Mapping[Feature, Frames], task: str = "") -> None:
         for _ in self.sweep(wanted, task):
@@ -104,7 +113,9 @@ class Footage:
         wanted = {feature: np.unique(frames) for feature, frames in wanted.items()}
         [side] = {feature.side for feature in wanted}
         missing = {feature: self._shelf(feature).missing(frames) for feature, frames in wanted.items()}
-        needed = functools.reduce(np.union1d, (_sources(feature, frames) for feature, frames in missing.items()))
+        needed = functools.reduce(
+            np.union1d, (np.union1d(own, self._earlier(each, own)) for each, own in missing.items())
+        )
         # Held here, since they may leave the recent ones before their turn comes.
         recent = np.intersect1d(needed, np.array([number for size, number in self._recent if size == side], np.int64))
         held = {number: self._recent[side, number] for number in recent.tolist()}
@@ -125,20 +136,18 @@ class Footage:
                 if task:
                     progress.report(f"{task} {self.video.path.name}", done, len(all_frames))
                 yield block
-        if self.video.timeline.damage != self.timeline.damage:
-            # Decoding met damage that the packets did not show; later runs, which decode nothing, must tell of it too.
-            self.timeline = self.video.timeline
-            keep_timeline(self.video)
+        # Later runs, which decode nothing, must tell of it too.
+        for chapter in (chapter for chapter in self.video.chapters if chapter.has_new_damage):
+            chapter.has_new_damage = False
+            keep_timeline(chapter)
 
     def _compute(self, feature: Feature, frames: Frames, held: Mapping[int, Picture]) -> None:
         def thumbnail(number: int) -> Picture:
             return self._handed(held[number])
 
         if len(frames):
-            lag = feature.lag_frames
-            inputs = [
-                np.stack([thumbnail(max(n - lag, 0)), thumbnail(n)]) if lag else thumbnail(n) for n in frames.tolist()
-            ]
+            pairs = zip(self._earlier(feature, frames).tolist(), frames.tolist(), strict=True)
+            inputs = [np.stack([thumbnail(a), thumbnail(b)]) if feature.lag_frames else thumbnail(b) for a, b in pairs]
             # Every core is busy already, and idle BLAS threads spin.
             with threadpool_limits(1, "blas"):
                 self._shelf(feature).add(frames, feature.compute(inputs))
@@ -152,12 +161,17 @@ class Footage:
         for period in np.split(frames, np.flatnonzero(np.diff(periods)) + 1) if len(frames) else ():
             yield from np.array_split(period, -(-len(period) // _BLOCK_FRAMES))
 
-    def _shelf(self, feature: Feature) -> Shelf:
-        if feature.key not in self._shelves:
-            self._shelves[feature.key] = Shelf(self._folder / f"{feature.key}{self.identity[1]}")
-        return self._shelves[feature.key]
+    def _shelf(self, feature: Feature) -> Shelf | JoinedShelf:
+        # PyTorch's values differ a little from the int8 networks', and the index must never change an answer.
+        name = f"{feature.key}{f'_{device()}' if feature.is_network and device() != 'cpu' else ''}{self.identity[1]}"
+        if name not in self._shelves:
+            timelines, firsts, _ = zip(*self.timeline.chapters, strict=True)
+            shelves = [Shelf(self._features / each.digest / name) for each in timelines]
+            self._shelves[name] = shelves[0] if len(shelves) == 1 else JoinedShelf(shelves, firsts)
+        return self._shelves[name]
 
-
-def _sources(feature: Feature, frames: Frames) -> Frames:
-    """The frames whose pictures the feature needs."""
-    return np.union1d(frames, np.maximum(frames - feature.lag_frames, 0))
+    def _earlier(self, feature: Feature, frames: Frames) -> Frames:
+        """The frames that the feature compares these with, within their own chapters."""
+        firsts = np.array([chapter.first_frame for chapter in self.timeline.chapters])
+        own_firsts = firsts[np.searchsorted(firsts, frames, side="right") - 1]
+        return np.asarray(np.maximum(frames - feature.lag_frames, own_firsts))

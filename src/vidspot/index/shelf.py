@@ -5,6 +5,7 @@ Nothing is rewritten, so there is nothing to lock: two processes at worst comput
 
 import functools
 from collections import OrderedDict
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -85,3 +86,36 @@ class Shelf:
                 if len(rows):
                     overlaps.append((path, places[rows], rows))
         return overlaps
+
+
+class JoinedShelf:
+    """Of a recording in chapters. Each keeps its own, which then also serves when it is searched alone."""
+
+    def __init__(self, shelves: Sequence[Shelf], first_frames: Sequence[int]) -> None:
+        self._shelves, self._firsts = shelves, first_frames
+
+    def missing(self, frames: Frames) -> Frames:
+        return np.concatenate(
+            [frames[:0], *(first + shelf.missing(frames[part] - first) for shelf, first, part in self._parts(frames))]
+        )
+
+    def add(self, frames: Frames, values: NDArray[Any]) -> None:
+        for shelf, first, part in self._parts(frames):
+            shelf.add(frames[part] - first, values[part])
+
+    def read(self, frames: Frames) -> NDArray[Any] | None:
+        parts = [shelf.read(frames[part] - first) for shelf, first, part in self._parts(frames)]
+        found = [values for values in parts if values is not None]
+        return np.concatenate(found) if len(found) == len(parts) else None
+
+    def release(self) -> None:
+        for shelf in self._shelves:
+            shelf.release()
+
+    def _parts(self, frames: Frames) -> Iterator[tuple[Shelf, int, slice]]:
+        edges = [*np.searchsorted(frames, self._firsts).tolist(), len(frames)]
+        for shelf, first, start, stop in zip(self._shelves, self._firsts, edges, edges[1:], strict=False):
+            if start < stop:
+                yield shelf, first, slice(start, stop)
+            else:
+                shelf.release()

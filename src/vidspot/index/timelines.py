@@ -7,8 +7,9 @@ from pathlib import Path
 import xxhash
 
 from vidspot.errors import UnreadableVideo
-from vidspot.index.cache import index_folder, load_arrays, save_arrays
+from vidspot.index.cache import index_folder, load_arrays, mark_used, save_arrays
 from vidspot.media import DECODER_VERSION, Stretch, Timeline, Video
+from vidspot.media.survey import joined
 
 _ARRAYS = ("times_seconds", "packet_of_frame", "packets")
 
@@ -17,6 +18,7 @@ def open_video(path: Path) -> Video:
     """A file that was moved or touched in any way is read again; its features are then found by its content."""
     place = _place_of(path)
     if stored := load_arrays(place, "facts", *_ARRAYS):
+        mark_used(place)
         facts = json.loads(stored[0].item()) | dict(zip(_ARRAYS, stored[1:], strict=True))
         facts["orientation"] = tuple(facts["orientation"])
         facts["damage"] = tuple(Stretch(*stretch) for stretch in facts["damage"])
@@ -28,16 +30,26 @@ def open_video(path: Path) -> Video:
 
 
 def keep_timeline(video: Video) -> None:
-    facts = {field.name: getattr(video.timeline, field.name) for field in fields(Timeline)}
+    facts, place = (
+        {field.name: getattr(video.timeline, field.name) for field in fields(Timeline)},
+        _place_of(video.path),
+    )
+    if stored := load_arrays(place, "facts"):  # Another worker may have met damage in its own stretch.
+        facts["damage"] = joined(
+            [*facts["damage"], *(Stretch(*each) for each in json.loads(stored[0].item())["damage"])]
+        )
     arrays = {name: facts.pop(name) for name in _ARRAYS}
-    save_arrays(_place_of(video.path), arrays | {"facts": json.dumps(facts)})
+    save_arrays(place, arrays | {"facts": json.dumps(facts)})
 
 
-def _place_of(path: Path) -> Path:
+def file_identity(path: Path) -> tuple[object, ...]:
     try:
         status = path.stat()
     except OSError as error:
         raise UnreadableVideo(f"{path}: {(error.strerror or 'cannot be opened').lower()}") from None
     # The change time catches an edit that puts the modification time back. Another FFmpeg may split packets otherwise.
-    identity = path.resolve(), status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns, DECODER_VERSION
-    return index_folder() / "timelines" / f"{xxhash.xxh3_128_hexdigest(ascii(identity).encode())}.npz"
+    return path.resolve(), status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns, DECODER_VERSION
+
+
+def _place_of(path: Path) -> Path:
+    return index_folder() / "timelines" / f"{xxhash.xxh3_128_hexdigest(ascii(file_identity(path)).encode())}.npz"

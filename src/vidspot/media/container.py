@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import av
+from av.codec.hwaccel import HWAccel
 from av.container import InputContainer
 from av.format import Flags
 from av.stream import Disposition
 
 from vidspot.errors import UnreadableVideo
+from vidspot.media.watch import watched
 
 DECODER_VERSION = av.__version__
 
@@ -18,15 +20,26 @@ _SELF_CONTAINED_FORMATS = (
     "h264,hevc,m4v,ivf,obu,vc1,mjpeg,yuv4mpegpipe,gif,apng"
 )
 _ERRORS_IN_A_ROW = 100
+MOST_PIXELS, _PADDING = 100 * 10**6, 2
+"""12K cinema cameras have 80 million."""
 
 
-def open_video(path: Path) -> tuple[InputContainer, av.VideoStream]:
+def open_video(path: Path, *, on_gpu: bool = False) -> tuple[InputContainer, av.VideoStream]:
     """The container and its first track of moving pictures."""
     if not path.is_file():
         raise UnreadableVideo(f"{path}: {'is not a file' if path.exists() else 'no such file'}")
     options = {"protocol_whitelist": "file", "format_whitelist": _SELF_CONTAINED_FORMATS}
     try:
-        container = av.open(f"file:{path.absolute()}", container_options=options, metadata_errors="replace")
+        container = watched(
+            lambda: av.open(
+                f"file:{path.absolute()}",
+                container_options=options,
+                # The limit also holds for the pictures that FFmpeg decodes to learn about a stream.
+                options={"max_pixels": str(_PADDING * MOST_PIXELS)},
+                metadata_errors="replace",
+                hwaccel=HWAccel("cuda") if on_gpu else None,
+            )
+        )
     except PermissionError:
         raise UnreadableVideo(f"{path}: permission denied") from None
     except av.FFmpegError:
@@ -35,6 +48,12 @@ def open_video(path: Path) -> tuple[InputContainer, av.VideoStream]:
         is_cover = stream.disposition & (Disposition.attached_pic | Disposition.timed_thumbnails)
         is_empty = container.format.name.startswith("mov") and not len(stream.index_entries)
         if stream.codec_context and not is_cover and not is_empty:
+            if stream.width * stream.height > MOST_PIXELS:
+                size = f"{stream.width}x{stream.height}"
+                container.close()
+                raise UnreadableVideo(
+                    f"{path}: its pictures are {size}; the limit is {MOST_PIXELS // 10**6} megapixels"
+                )
             return container, stream
     container.close()
     raise UnreadableVideo(f"{path}: has no video track that can be decoded")
@@ -45,7 +64,8 @@ def packets(container: InputContainer, *streams: av.stream.Stream) -> Iterator["
     errors = 0
     while errors < _ERRORS_IN_A_ROW:
         try:
-            for packet in container.demux(*streams):
+            demuxed = container.demux(*streams)
+            while (packet := watched(next, demuxed, None)) is not None:
                 if packet.size:
                     errors = 0
                     yield packet

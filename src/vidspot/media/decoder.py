@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from vidspot.media.container import has_loose_clock, open_video, packets
 from vidspot.media.timeline import NO_STAMP
+from vidspot.media.watch import watched
 
 _READ_ON_PACKETS = 8
 """Reading past this many packets is cheaper than a seek."""
@@ -24,8 +25,8 @@ _CODECS_THAT_CAN_SKIP = ("h264", "mpeg2video")
 class Decoder:
     """One open file. Not for several threads at once: each takes its own."""
 
-    def __init__(self, path: Path, table: NDArray[Any], *, threaded: bool = False) -> None:
-        self._path, self._table, self._threaded = path, table, threaded
+    def __init__(self, path: Path, table: NDArray[Any], *, threaded: bool = False, on_gpu: bool = False) -> None:
+        self._path, self._table, self._threaded, self.on_gpu = path, table, threaded, on_gpu
         self._entries = np.flatnonzero(table["is_entry"])
         self._open()
 
@@ -53,12 +54,13 @@ class Decoder:
 
     def _decode(self, packet: "av.Packet[Any] | None") -> list[tuple[int, av.VideoFrame]]:
         try:
-            return [(frame.pts, frame) for frame in self._stream.codec_context.decode(packet) if frame.pts is not None]
+            frames = watched(self._stream.codec_context.decode, packet)
+            return [(frame.pts, frame) for frame in frames if frame.pts is not None]
         except av.FFmpegError:
             return []
 
     def _open(self) -> None:
-        self._container, self._stream = open_video(self._path)
+        self._container, self._stream = open_video(self._path, on_gpu=self.on_gpu)
         self._stream.codec_context.thread_type = "AUTO"
         self._stream.codec_context.thread_count = 0 if self._threaded else 1
         self._packets = packets(self._container, self._stream)
@@ -91,7 +93,7 @@ class Decoder:
         if place == NO_STAMP or wanted["position"] < 0:
             return None
         try:
-            self._container.seek(int(place), stream=self._stream, unsupported_byte_offset=by_bytes)
+            watched(self._container.seek, int(place), stream=self._stream, unsupported_byte_offset=by_bytes)
         except av.FFmpegError:
             return None
         self._packets = packets(self._container, self._stream)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from vidspot.media.container import has_loose_clock, open_video, packets
 from vidspot.media.survey import CLOCK_JUMP_SECONDS
+from vidspot.media.watch import watched
 
 SAMPLES_PER_SECOND = 16_000
 _RUN_UP_SECONDS = 1
@@ -35,7 +36,7 @@ def read_sound(
         pictures.discard = av.stream.Discard.all
         for packet in packets(container, stream):
             try:
-                frames = stream.codec_context.decode(packet)
+                frames = watched(stream.codec_context.decode, packet)
             except av.FFmpegError:
                 continue
             for frame in frames:

@@ -1,6 +1,8 @@
 """What a video holds: each frame's time, the packet that it comes from, and how it is displayed."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -20,6 +22,14 @@ Frames = NDArray[np.int64]
 class Stretch(NamedTuple):
     start_seconds: float
     end_seconds: float
+
+
+class Chapter(NamedTuple):
+    """One file of a recording, and where in the whole it begins."""
+
+    timeline: "Timeline"
+    first_frame: int
+    start_seconds: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +52,17 @@ class Timeline:
 
     def __len__(self) -> int:
         return len(self.times_seconds)
+
+    @property
+    def chapters(self) -> Sequence[Chapter]:
+        return [Chapter(self, 0, 0)]
+
+    def clock_time(self, frame: int | None) -> str | None:
+        """When the frame was recorded, or the video begun, if the file says."""
+        if self.recorded_at is None:
+            return None
+        elapsed = timedelta(seconds=0 if frame is None else round(float(self.times_seconds[frame]), 3))
+        return (datetime.fromisoformat(self.recorded_at) + elapsed).isoformat(timespec="milliseconds")
 
     @cached_property
     def frame_seconds(self) -> float:

@@ -2,16 +2,17 @@
 
 import operator
 import threading
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Self, TypeVar
 
 import av
 import numpy as np
 
+from vidspot.devices import device
 from vidspot.errors import InputError, UnreadableVideo
 from vidspot.files import PathLike
 from vidspot.media.decoder import Decoder
@@ -25,6 +26,7 @@ _HELD_FRAMES = 4
 """A frame is given up for lost once this many later ones have come."""
 _AHEAD_THUMBNAILS = 300
 """The longest usual GOP, so that threads do not wait for one another."""
+_LEAST_GPU_PIXELS, _GPU_TRIAL_FRAMES = 1280 * 720, 8
 
 Pictures = Generator[tuple[int, Picture], None, None]
 Rendered = TypeVar("Rendered")
@@ -41,9 +43,18 @@ class Video:
         self.timeline = timeline or survey(self.path)
         self._idle: list[tuple[Decoder, Renderer]] = []
         self._lock = threading.Lock()
+        self.has_new_damage = False
+        """Decoding has met some that the packets did not show."""
 
     def __len__(self) -> int:
         return len(self.timeline)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Video, (self.path, self.timeline)
+
+    @property
+    def chapters(self) -> Sequence["Video"]:
+        return [self]
 
     def __enter__(self) -> Self:
         return self
@@ -75,7 +86,9 @@ class Video:
 
     def thumbnails(self, numbers: Frames, side: int, crop: Crop = WHOLE_PICTURE) -> Pictures:
         """Like `frames`, but squeezed into squares. `numbers` must rise."""
-        read = partial(self._rendered, render=partial(Renderer.thumbnail, side=side, crop=crop))
+        is_large = self.timeline.width * self.timeline.height >= _LEAST_GPU_PIXELS
+        on_gpu = is_large and len(numbers) > 0 and device() == "cuda" and self._decodes_on_gpu
+        read = partial(self._rendered, render=partial(Renderer.thumbnail, side=side, crop=crop), on_gpu=on_gpu)
         return read_ahead(self.timeline, numbers, read, ahead_frames=_AHEAD_THUMBNAILS)
 
     def previews(self, numbers: Frames, longest_side: int) -> Pictures:
@@ -125,20 +138,38 @@ class Video:
             raise InputError(f"frame {number} is outside {self.path.name}, which has frames 0 to {len(self) - 1}")
         return number
 
+    @cached_property
+    def _decodes_on_gpu(self) -> bool:
+        """Only if the driver gives this file's first frames exactly as the CPU does."""
+        render, numbers = (
+            partial(Renderer.preview, longest_side=200),
+            np.arange(min(len(self.chapters[0]), _GPU_TRIAL_FRAMES)),
+        )
+        # On a copy, so that what the trial fails to decode is not taken for damage.
+        with Video(self.chapters[0].path, self.chapters[0].timeline) as trial:
+            try:
+                tried, true = ([*trial._rendered(numbers, render, on_gpu=on_gpu)] for on_gpu in (True, False))
+            except (RuntimeError, ValueError, UnreadableVideo):
+                return False
+        return not trial.has_new_damage and all(
+            np.array_equal(a, b) for (_, a), (_, b) in zip(tried, true, strict=True)
+        )
+
     @contextmanager
-    def _tools(self) -> Iterator[tuple[Decoder, Renderer]]:
+    def _tools(self, *, on_gpu: bool = False) -> Iterator[tuple[Decoder, Renderer]]:
         with self._lock:
-            tools = self._idle.pop() if self._idle else None
-        tools = tools or (Decoder(self.path, self.timeline.packets), Renderer(self.timeline))
+            fitting = [number for number, (decoder, _) in enumerate(self._idle) if decoder.on_gpu == on_gpu]
+            tools = self._idle.pop(fitting[-1]) if fitting else None
+        tools = tools or (Decoder(self.path, self.timeline.packets, on_gpu=on_gpu), Renderer(self.timeline))
         try:
             yield tools
         finally:
             self._idle.append(tools)
 
     def _rendered(
-        self, numbers: Frames, render: Callable[[Renderer, av.VideoFrame], Rendered]
+        self, numbers: Frames, render: Callable[[Renderer, av.VideoFrame], Rendered], *, on_gpu: bool = False
     ) -> Generator[tuple[int, Rendered], None, None]:
-        with self._tools() as (decoder, renderer):
+        with self._tools(on_gpu=on_gpu) as (decoder, renderer):
             for number, frame in self._decoded(decoder, numbers):
                 try:
                     yield number, render(renderer, frame)
@@ -199,4 +230,5 @@ class Video:
         with self._lock:
             lost = Stretch(start_seconds, start_seconds + timeline.frame_seconds)
             self.timeline = replace(self.timeline, damage=joined([*self.timeline.damage, lost]))
+            self.has_new_damage = True
         return stand_in, stand_in

@@ -22,7 +22,7 @@ COLUMNS = (
     *("video", "label", "time", "frame", "end_time", "end_frame"),
     *(*Box._fields, "score", "match", "best_time", "recorded_at"),
 )
-LARGEST_TABLE_BYTES = 256 * 2**20
+LARGEST_TABLE_BYTES, MOST_ROWS = 256 * 2**20, 5_000_000
 
 _DECIMAL_COLUMNS = ("time", "end_time", "best_time", "score", *Box._fields)
 _COLUMN_OF_LETTERS = {name.replace("_", ""): name for name in COLUMNS}
@@ -77,6 +77,8 @@ def text_of(path: Path) -> str:
     except UnicodeDecodeError as error:
         row = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}, row {row}: is not UTF-8 text; save the table as 'CSV UTF-8'") from None
+    if max(text.count("\n"), text.count("\r")) > MOST_ROWS + _TITLE_ROWS:
+        raise InputError(f"{path}: has over {MOST_ROWS:,} rows, which is the limit")
     return text
 
 

@@ -18,6 +18,7 @@ from vidspot.papers.segments import (
     Candidate,
     Segment,
     check_contrast,
+    groups_of,
     segments_of,
     targets_of,
     trace_of,
@@ -117,7 +118,9 @@ def learn_bow(marks: Sequence[Mark], settings: Settings) -> BowFinder:
     histograms = codebook.histograms(words_of(segments, codebook))
     moving = np.flatnonzero(histograms.sum(1))
     histograms, targets = histograms[moving], with_background_class(targets_of(segments, labels)[moving], labels, "bow")
-    classifier, _ = learn_classifier(histograms, targets, settings.cost)
+    classifier, _ = learn_classifier(
+        histograms, targets, groups_of(segments)[moving], settings.cost, has_background=targets.shape[1] > len(labels)
+    )
     means = np.asarray((targets / targets.sum(0)).T @ histograms, np.float32)
     return BowFinder(labels, codebook, window_seconds, settings.overlap, classifier, means)
 

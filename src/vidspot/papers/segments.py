@@ -15,6 +15,7 @@ from vidspot.index import Footage
 from vidspot.media import Crop, Frames, Timeline
 
 _MOST_BACKGROUND, _BACKGROUND_REACH_SECONDS = 150, 30
+_LEAST_VIDEOS = 5
 
 
 @dataclass
@@ -58,6 +59,13 @@ def with_background(segments: Sequence[Segment], length_seconds: float) -> list[
 def targets_of(segments: Sequence[Segment], labels: Sequence[str]) -> NDArray[np.bool_]:
     """(segments, labels)."""
     return np.array([[any(mark.label == label for mark in each.examples) for label in labels] for each in segments])
+
+
+def groups_of(segments: Sequence[Segment]) -> Frames:
+    """What is held out together: whole videos where there are enough, since a search meets new ones."""
+    numbers = {footage: number for number, footage in enumerate(dict.fromkeys(each.footage for each in segments))}
+    has_enough = len(numbers) >= _LEAST_VIDEOS
+    return np.array([numbers[each.footage] for each in segments]) if has_enough else np.arange(len(segments))
 
 
 def check_contrast(targets: NDArray[np.bool_], labels: Sequence[str], method: str) -> None:

@@ -6,7 +6,7 @@ chosen greedily; a quality check drops the poor ones. docs/papers.md lists where
 
 import itertools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, ClassVar, Literal
 
@@ -188,4 +188,4 @@ def _feature(name: str, deep: Feature, settings: Settings) -> Feature:
 
 def _pixels(deep: Feature, settings: Settings) -> Feature:
     side = settings.pixel_side
-    return replace(deep, key=f"pixels-1-{side}of{deep.side}", compute=partial(tiny, side=side))
+    return Feature(f"pixels-1-{side}of{deep.side}", partial(tiny, side=side), deep.side)

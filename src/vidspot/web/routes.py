@@ -116,7 +116,7 @@ def routes_of(session: Session) -> APIRouter:
     @router.get("/videos/{number}/finds")
     def finds(number: Number) -> Json:
         result = session.result(number)
-        traces = [trace for _, own in (result.curves if result else ()) for trace in own]
+        traces = [trace for own in (result.curves if result else ()) for trace in own.traces]
         return {
             "searched": bool(result),
             "finds": [Row.of(m) for m in session.finds(number)],

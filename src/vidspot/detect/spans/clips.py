@@ -59,6 +59,10 @@ class ClipFinder:
     def labels(self) -> list[str]:
         return [each.action.label for each in self.clips]
 
+    def index_ahead(self, footage: Footage, request: Request, frames: range) -> None:
+        for each in self.clips:
+            SpanFinder(each.step_seconds, [each.action]).index_ahead(footage, request, frames)
+
     def search(self, footage: Footage, request: Request) -> list[Trace]:
         actions: dict[float, list[Action]] = {}
         for each in self.clips:

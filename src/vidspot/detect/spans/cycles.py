@@ -38,6 +38,9 @@ class CycleFinder:
     def labels(self) -> list[str]:
         return self.ends.labels
 
+    def index_ahead(self, footage: Footage, request: Request, frames: range) -> None:
+        self.ends.index_ahead(footage, request, frames)
+
     def search(self, footage: Footage, request: Request) -> list[Trace]:
         [trace] = self.ends.search(footage, Request(_LEAST_SCORE, None, request.mirror))
         frames, evidence = (

@@ -8,7 +8,7 @@ import numpy as np
 from vidspot.detect.finder import Request, Trace, evidence_of, score_of
 from vidspot.detect.hearing import ONLY_BY_SOUND
 from vidspot.detect.picking import nearest
-from vidspot.detect.sampling import scan_frames
+from vidspot.detect.sampling import among, scan_frames
 from vidspot.detect.spans import instants
 from vidspot.detect.spans.fitting import Model
 from vidspot.detect.spans.segmenting import segment
@@ -41,12 +41,18 @@ class SpanFinder:
     def labels(self) -> list[str]:
         return [action.label for action in self.actions]
 
+    def index_ahead(self, footage: Footage, request: Request, frames: range) -> None:
+        timeline, names = footage.timeline, {name for each in self.actions for name in each.model_for(footage).mix}
+        scan, seconds = scan_frames(timeline), lattice_seconds(timeline, self.step_seconds)
+        wanted = instants.needed(timeline, scan, seconds, self.step_seconds, names) | {LOOK: scan}
+        footage.prepare({feature: among(own, frames) for feature, own in wanted.items()}, "Searching")
+
     def search(self, footage: Footage, request: Request) -> list[Trace]:
         timeline, step_seconds = footage.timeline, self.step_seconds
         scan, seconds = scan_frames(timeline), lattice_seconds(timeline, step_seconds)
         models = [action.model_for(footage) for action in self.actions]
         names = list(dict.fromkeys(name for model in models for name in model.mix))
-        footage.prepare(instants.needed(timeline, scan, seconds, step_seconds, names) | {LOOK: scan}, "Searching")
+        self.index_ahead(footage, request, range(len(timeline)))
 
         parts, shots = [], []
         for block in instants.described(footage, scan, seconds, step_seconds, names):
