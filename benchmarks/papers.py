@@ -1,6 +1,6 @@
 """Measure the papers' methods and variants on the evaluation corpus, for docs/papers.md.
 
-    python benchmarks/papers.py CORPUS [ufskfe] [mediamill] [motion] [bow] [clusters] [trajectories]
+    python benchmarks/papers.py CORPUS [ufskfe] [mediamill] [motion] [bow] [cure] [clusters] [trajectories]
 
 The methods share the index, so only the first to need a network's features, or a video's words, pays for them.
 """
@@ -42,9 +42,9 @@ def ranked(folder: str, method: str, examples: Moments | None = None) -> float:
     return vidspot.score(rows, truth).ranking_map_percent
 
 
-def court(method: str, examples: Moments | None = None) -> dict[str, float]:
+def court(method: str) -> dict[str, float]:
     truth = table("court/reel.csv")
-    found = vidspot.find(truth.videos, like=examples or table("court/examples.csv"), method=method, threshold=0)
+    found = vidspot.find(truth.videos, like=table("court/examples.csv"), method=method, threshold=0)
     sure = vidspot.score(found.filter(lambda find: find.score >= 0.5), truth, overlap=0.3)
     return {"mAP": vidspot.score(found, truth).temporal_map_percent, "F": sure.f_percent, "box": sure.box_iou_percent}
 
@@ -120,10 +120,32 @@ def bow() -> None:
         print(f"  Windows on the true boundaries: {right.sum()} of {len(right)} right")
 
 
+def cure() -> None:
+    """As in the study: learn from trimmed clips, then slide over footage that shows none of them."""
+    truth, other = table("interactions/truth.csv"), Footage(open_video(CORPUS / "absent/other.mp4"))
+    half = len(other.timeline) // 2
+    for background in [], [vidspot.Moment(other.video.path, frame=0, end_frame=half, match=False)]:
+        [finder] = vidspot.learn([*table("interactions/examples.csv"), *background], method="bow").finders
+        classes, unseen = (
+            np.array(finder.classes),
+            [w for w in windows(other.timeline, finder.window_seconds, 0.5) if w.start >= half],
+        )
+        clips = [(Footage(video := open_video(row.video)), range(len(video)), row.label) for row in truth]
+        right = sum(classes[finder.scores(footage, [frames]).argmax()] == label for footage, frames, label in clips)
+        print(
+            f"{right} of {len(clips)} clips right; windows of other footage go to",
+            Counter(classes[finder.scores(other, unseen).argmax(1)].tolist()),
+        )
+
+
 def clusters() -> None:
     for count in 1, 2, 4, 8, 16, 32, 0:
         start, method = time.perf_counter(), f"clusters:count={count}"
-        show(method, start, interactions=ranked("interactions", method), **court(method))
+        try:
+            on_court = court(method)
+        except vidspot.InputError as error:
+            print(error, on_court := {})
+        show(method, start, interactions=ranked("interactions", method), **on_court)
     for folder in "interactions", "court":
         [finder] = vidspot.learn(table(f"{folder}/examples.csv"), method="clusters").finders
         print("  Chosen:", dict(zip(finder.labels, finder.chosen_counts, strict=True)))
@@ -142,7 +164,7 @@ def trajectories() -> None:
     )
 
 
-PARTS = {part.__name__: part for part in (ufskfe, mediamill, motion, bow, clusters, trajectories)}
+PARTS = {part.__name__: part for part in (ufskfe, mediamill, motion, bow, cure, clusters, trajectories)}
 
 if __name__ == "__main__":
     for name in sys.argv[2:] or PARTS:

@@ -18,7 +18,6 @@ from vidspot.papers.segments import (
     Candidate,
     Segment,
     check_contrast,
-    groups_of,
     segments_of,
     targets_of,
     trace_of,
@@ -118,9 +117,7 @@ def learn_bow(marks: Sequence[Mark], settings: Settings) -> BowFinder:
     histograms = codebook.histograms(words_of(segments, codebook))
     moving = np.flatnonzero(histograms.sum(1))
     histograms, targets = histograms[moving], with_background_class(targets_of(segments, labels)[moving], labels, "bow")
-    classifier, _ = learn_classifier(
-        histograms, targets, groups_of(segments)[moving], settings.cost, has_background=targets.shape[1] > len(labels)
-    )
+    classifier, _ = learn_classifier(histograms, targets, settings.cost)
     means = np.asarray((targets / targets.sum(0)).T @ histograms, np.float32)
     return BowFinder(labels, codebook, window_seconds, settings.overlap, classifier, means)
 
@@ -128,6 +125,7 @@ def learn_bow(marks: Sequence[Mark], settings: Settings) -> BowFinder:
 def with_background_class(targets: Targets, labels: Sequence[str], method: str) -> Targets:
     for label, column in zip(labels, targets.T, strict=True):
         if not column.any():
-            raise InputError(f"{method} finds too little motion in the examples of {label!r} to learn from")
+            where = ", or no cluster that lies mostly in their boxes," if method == "clusters" else ""
+            raise InputError(f"{method} finds too little motion in the examples of {label!r}{where} to learn from")
     check_contrast(targets, labels, method)
     return targets if targets.any(1).all() else np.column_stack([targets, ~targets.any(1)])

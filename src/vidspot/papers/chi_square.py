@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from vidspot.detect.sampling import evenly
 from vidspot.features import Floats
 from vidspot.features.trajectories import DESCRIPTORS
-from vidspot.media import Frames
 from vidspot.papers import svm
 
 if TYPE_CHECKING:
@@ -53,33 +52,15 @@ def chi_square(first: "csr_array", second: "csr_array", descriptor_weights: Floa
     return np.asarray(np.maximum(np.float32(descriptor_weights.sum()) - 2 * shared, 0))
 
 
-def learn_classifier(
-    histograms: "csr_array", targets: svm.Targets, groups: Frames, cost: float, *, has_background: bool
-) -> tuple[Classifier, Floats]:
-    """And each histogram's decision values when its group is held out. The background is the last class."""
+def learn_classifier(histograms: "csr_array", targets: svm.Targets, cost: float) -> tuple[Classifier, Floats]:
+    """And the training kernel."""
     some = histograms[evenly(len(targets), _SAMPLES_FOR_MEANS)]
     pairs = max(some.shape[0] * (some.shape[0] - 1), 1)
     means = np.array([chi_square(some, some, only).sum() / pairs for only in np.eye(len(DESCRIPTORS))])
     inverse_means = (1 / np.maximum(means, 1e-3)).astype(np.float32)
     kernel = np.exp(-chi_square(histograms, histograms, inverse_means))
     weights, biases = svm.fit(kernel, targets, cost)
-    decisions = svm.held_out(kernel, targets, groups, cost)
-    if has_background:
-        # It has most of the samples, so left alone it wins whatever is new, and so any action from another camera.
-        lead = _background_lead(decisions, targets)
-        biases[-1] += lead
-        decisions[:, -1] += lead
     is_support = weights.any(1)
     known = histograms[np.flatnonzero(is_support)].tocsc()
     starts, samples = known.indptr.astype(np.int32), known.indices.astype(np.int32)
-    return Classifier(starts, samples, known.data, inverse_means, weights[is_support], biases), decisions
-
-
-def _background_lead(decisions: Floats, targets: svm.Targets) -> float:
-    """What to add to the background's decision value for the best F of the other classes."""
-    best = decisions[:, :-1].argmax(1)
-    margins = decisions[:, :-1].max(1) - decisions[:, -1]
-    order = np.argsort(-margins)
-    rights = np.cumsum(targets[order, best[order]])
-    last = int((rights / (np.arange(1, len(order) + 1) + targets[:, :-1].sum())).argmax())
-    return float(margins[order[last : last + 2]].mean()) if rights[last] else 0
+    return Classifier(starts, samples, known.data, inverse_means, weights[is_support], biases), kernel

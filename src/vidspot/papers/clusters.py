@@ -16,9 +16,9 @@ from vidspot.features import Floats
 from vidspot.features.trajectories import STEPS
 from vidspot.index import Footage
 from vidspot.media import Crop, Frames
-from vidspot.papers import bow
+from vidspot.papers import bow, svm
 from vidspot.papers.chi_square import Classifier, learn_classifier
-from vidspot.papers.segments import Candidate, Segment, groups_of, trace_of, windows
+from vidspot.papers.segments import Candidate, Segment, trace_of, windows
 from vidspot.papers.words import Codebook, Transcript, Words, words_of
 
 COUNTS = (1, 2, 4, 8, 16, 32)
@@ -124,13 +124,8 @@ def learn_clusters(marks: Sequence[Mark], settings: Settings) -> ClustersFinder:
         # A small box may hold no cluster of a coarse level; only at the finest is that a fault.
         if level == len(counts) - 1 or (targets.any(0) & ~targets.all(0)).all():
             targets = bow.with_background_class(targets, labels, "clusters")
-            histograms, groups = (
-                codebook.histograms(row[1] for row in rows),
-                groups_of(segments)[[row[0] for row in rows]],
-            )
-            classifier, decisions = learn_classifier(
-                histograms, targets, groups, settings.cost, has_background=targets.shape[1] > len(labels)
-            )
+            classifier, kernel = learn_classifier(codebook.histograms(row[1] for row in rows), targets, settings.cost)
+            decisions = svm.held_out(kernel, targets, np.array([row[0] for row in rows]), settings.cost)
             said = decisions.argmax(1)[:, None] == np.arange(targets.shape[1])
             accuracies[level] = (2 * (said & targets).sum(0) / (said.sum(0) + targets.sum(0)))[: len(labels)]
             classifiers.append((level, classifier))

@@ -15,7 +15,6 @@ from vidspot.index import Footage
 from vidspot.media import Crop, Frames, Timeline
 
 _MOST_BACKGROUND, _BACKGROUND_REACH_SECONDS = 150, 30
-_LEAST_VIDEOS = 5
 
 
 @dataclass
@@ -44,28 +43,27 @@ def segments_of(marks: Sequence[Mark]) -> list[Segment]:
 
 
 def with_background(segments: Sequence[Segment], length_seconds: float) -> list[Segment]:
-    """And the windows near the marks that overlap none, video by video."""
-    background, videos = [], list(dict.fromkeys(segment.footage for segment in segments))
+    """And the windows near the examples that overlap none. A long counter-example is cut into windows too."""
+    kept, background, videos = [], [], list(dict.fromkeys(segment.footage for segment in segments))
     for footage in videos:
-        firsts, stops = np.array([(s.frames.start, s.frames.stop) for s in segments if s.footage is footage]).T
-        reach = _BACKGROUND_REACH_SECONDS / footage.timeline.frame_seconds
+        own, frame_seconds = [each for each in segments if each.footage is footage], footage.timeline.frame_seconds
+        long = [
+            each.frames for each in own if not each.examples and len(each.frames) * frame_seconds > 2 * length_seconds
+        ]
+        kept += (short := [each for each in own if each.frames not in long])
+        firsts, stops = np.array([(each.frames.start, each.frames.stop) for each in short]).reshape(-1, 2).T
         for window in windows(footage.timeline, length_seconds, overlap=0.5):
-            if 0 <= np.maximum(firsts - window.stop, window.start - stops).min() <= reach:
+            apart_frames = np.maximum(firsts - window.stop, window.start - stops).astype(float).min(initial=np.inf)
+            is_counter = any(window.start in frames and window.stop - 1 in frames for frames in long)
+            if apart_frames >= 0 and (is_counter or apart_frames * frame_seconds <= _BACKGROUND_REACH_SECONDS):
                 background.append(Segment(footage, window))
-    together = [*segments, *some(background, _MOST_BACKGROUND)]
+    together = [*kept, *some(background, _MOST_BACKGROUND)]
     return sorted(together, key=lambda segment: (videos.index(segment.footage), segment.frames.start))
 
 
 def targets_of(segments: Sequence[Segment], labels: Sequence[str]) -> NDArray[np.bool_]:
     """(segments, labels)."""
     return np.array([[any(mark.label == label for mark in each.examples) for label in labels] for each in segments])
-
-
-def groups_of(segments: Sequence[Segment]) -> Frames:
-    """What is held out together: whole videos where there are enough, since a search meets new ones."""
-    numbers = {footage: number for number, footage in enumerate(dict.fromkeys(each.footage for each in segments))}
-    has_enough = len(numbers) >= _LEAST_VIDEOS
-    return np.array([numbers[each.footage] for each in segments]) if has_enough else np.arange(len(segments))
 
 
 def check_contrast(targets: NDArray[np.bool_], labels: Sequence[str], method: str) -> None:
