@@ -260,3 +260,18 @@ def test_files_as_cameras_and_editors_write_them(corpus):
         assert video.number_at(seconds=float(row["time"])) == frame, row
         [(_, sought)] = video.thumbnails(np.array([frame]), 32)
         assert np.array_equal(sought, dict(video.thumbnails(np.arange(len(video)), 32))[frame]), row
+
+
+def test_long_files_decode_the_same_without_the_demuxer(corpus, tmp_path, monkeypatch):
+    paths, direct = [*sorted((corpus / "awkward").glob("*.m[po][4v]")), encode(tmp_path / "a.mp4", numbered(40))], 0
+    for path in paths:
+        usual = Video(path)
+        with monkeypatch.context() as patch:
+            patch.setattr("vidspot.media.samples.LEAST_PACKETS", 0)
+            long = Video(path)
+        direct += len(long.timeline.samples) > 0
+        for numbers in range(min(len(usual), 12)), [len(usual) - 1], [len(usual) // 2]:
+            pairs = zip(usual.frames(numbers), long.frames(numbers), strict=True)
+            assert all(np.array_equal(a, b) for (_, a), (_, b) in pairs), path
+        assert long.timeline.damage == usual.timeline.damage
+    assert direct > len(paths) / 2

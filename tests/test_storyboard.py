@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import vidspot
-from vidspot.media.timeline import PACKET, Timeline
+from vidspot.media.timeline import ENTRY, Timeline
 from vidspot.storyboard import TREES
 from vidspot.storyboard.keyframes import Keyframes, novelty
 from vidspot.storyboard.zooming import tiles
@@ -111,8 +111,10 @@ def test_the_command(cli, tmp_path):
 
 @pytest.mark.parametrize("is_refined", [False, True])
 def test_every_keyframe_of_an_hour_is_within_five_clicks(is_refined):
-    times_seconds, packets = np.arange(108_000) / 30, np.zeros(108_000, PACKET)
-    timeline = Timeline(times_seconds, np.arange(108_000), packets, 3600, 16, 9, (False,) * 3, "", None, (), "")
+    times_seconds, packets = np.arange(108_000) / 30, np.zeros(0, ENTRY)
+    timeline = Timeline(
+        times_seconds, np.arange(108_000), packets, 108_000, 3600, 16, 9, (False,) * 3, "", None, (), ""
+    )
     keyframes = replace(random_keyframes(0, 7200, 999), frames=np.arange(7200) * 15, edges_seconds=np.arange(7201) / 2)
     stretches, reached = [(0, len(timeline))], []
     for _ in range(5):

@@ -11,7 +11,7 @@ from vidspot.index.cache import index_folder, load_arrays, mark_used, save_array
 from vidspot.media import DECODER_VERSION, Stretch, Timeline, Video
 from vidspot.media.survey import joined
 
-_ARRAYS = ("times_seconds", "packet_of_frame", "packets")
+_ARRAYS = ("times_seconds", "packet_of_frame", "entry_rows", "samples")
 
 
 def open_video(path: Path) -> Video:

@@ -25,9 +25,8 @@ _CODECS_THAT_CAN_SKIP = ("h264", "mpeg2video")
 class Decoder:
     """One open file. Not for several threads at once: each takes its own."""
 
-    def __init__(self, path: Path, table: NDArray[Any], *, threaded: bool = False, on_gpu: bool = False) -> None:
-        self._path, self._table, self._threaded, self.on_gpu = path, table, threaded, on_gpu
-        self._entries = np.flatnonzero(table["is_entry"])
+    def __init__(self, path: Path, entry_rows: NDArray[Any], *, threaded: bool = False, on_gpu: bool = False) -> None:
+        self._path, self._rows, self._threaded, self.on_gpu = path, entry_rows, threaded, on_gpu
         self._open()
 
     def close(self) -> None:
@@ -39,7 +38,7 @@ class Decoder:
         Packets that are not `needed` are passed over when no other picture depends on them.
         """
         packet = self._go_to(first)
-        codec = self._stream.codec_context
+        codec = self._codec
         codec.flush_buffers()
         can_skip = needed is not None and codec.name in _CODECS_THAT_CAN_SKIP
         for number in range(first, stop):
@@ -54,15 +53,15 @@ class Decoder:
 
     def _decode(self, packet: "av.Packet[Any] | None") -> list[tuple[int, av.VideoFrame]]:
         try:
-            frames = watched(self._stream.codec_context.decode, packet)
+            frames = watched(self._codec.decode, packet)
             return [(frame.pts, frame) for frame in frames if frame.pts is not None]
         except av.FFmpegError:
             return []
 
     def _open(self) -> None:
         self._container, self._stream = open_video(self._path, on_gpu=self.on_gpu)
-        self._stream.codec_context.thread_type = "AUTO"
-        self._stream.codec_context.thread_count = 0 if self._threaded else 1
+        self._codec = self._stream.codec_context
+        self._codec.thread_type, self._codec.thread_count = "AUTO", 0 if self._threaded else 1
         self._packets = packets(self._container, self._stream)
         self._next: int | None = 0
 
@@ -73,10 +72,10 @@ class Decoder:
 
     def _go_to(self, target: int) -> "av.Packet[Any] | None":
         if self._next is None or not 0 <= target - self._next <= _READ_ON_PACKETS:
-            place = int(np.searchsorted(self._entries, target))
+            place = int(np.searchsorted(self._rows["number"], target))
             # Some demuxers land after the place asked for; then ask for an earlier one.
             for earlier in dict.fromkeys(max(place - back, 0) for back in (0, 1, 4)):
-                if packet := self._seek(int(self._entries[earlier]), target):
+                if packet := self._seek(self._rows[earlier], self._rows[place]):
                     return packet
             self.close()
             self._open()
@@ -84,9 +83,8 @@ class Decoder:
             self._read()
         return self._read()
 
-    def _seek(self, start: int, target: int) -> "av.Packet[Any] | None":
-        """Seek to packet `start` and read on to `target`; None if it was missed."""
-        origin, wanted = self._table[start], self._table[target]
+    def _seek(self, origin: np.void, wanted: np.void) -> "av.Packet[Any] | None":
+        """Seek to one entry and read on to another; None if it was missed."""
         by_bytes = has_loose_clock(self._container)
         self._next = None
         place = origin["position"] if by_bytes else origin["pts"] if origin["pts"] != NO_STAMP else origin["dts"]
@@ -98,11 +96,11 @@ class Decoder:
             return None
         self._packets = packets(self._container, self._stream)
         # An edit list can show the same bytes twice, and then only the stamp tells the two apart.
-        repeats = np.count_nonzero(self._table["position"][self._entries] == wanted["position"]) > 1
+        repeats = np.count_nonzero(self._rows["position"] == wanted["position"]) > 1
         for packet in self._packets:
             if (packet.pos, packet.size) == (wanted["position"], wanted["size"]):
                 if not repeats or packet.pts == wanted["pts"]:
-                    self._next = target + 1
+                    self._next = int(wanted["number"]) + 1
                     return packet
             elif (packet.pos or 0) > wanted["position"]:
                 break

@@ -1,7 +1,7 @@
 """One pass over a file's packets, without decoding: their table, a hash of them, and signs of damage."""
 
 import os
-from array import array
+import struct
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,9 +13,17 @@ from av.container import InputContainer
 from numpy.typing import NDArray
 
 from vidspot import progress
+from vidspot.errors import UnreadableVideo
 from vidspot.media.container import packets
-from vidspot.media.timeline import NO_STAMP, PACKET
+from vidspot.media.timeline import ENTRY, NO_STAMP
 
+_FLAGS = ("is_key", "is_hidden", "is_broken", "follows_hole")
+_PACKET = np.dtype(
+    [("pts", "i8"), ("dts", "i8"), ("position", "i8"), ("size", "i4"), *((name, "?") for name in _FLAGS)]
+)
+_PACKED = struct.Struct("=qqqi????")
+MOST_PACKETS = 50_000_000
+"""Nineteen days at 30 frames/s."""
 _AVI_CHUNK_HEADER_BYTES = 8
 _SKIPPED_BYTES = 256
 """More than Matroska or AVI put between two packets, unless the demuxer skipped damage there."""
@@ -26,6 +34,7 @@ _PADDED_SHARE = 0.05
 @dataclass(frozen=True)
 class Demuxed:
     table: NDArray[Any]
+    entry_rows: NDArray[Any]
     is_hidden: NDArray[np.bool_]
     """Decoded for others' sake but not shown, as an edit list says."""
     is_broken: NDArray[np.bool_]
@@ -34,15 +43,17 @@ class Demuxed:
     end_seconds: float
     """Where the longest track ends, on the file's own clock."""
     digest: str
+    changes_setup: bool
+    """The codec's header is replaced on the way."""
 
 
 def demux(path: Path, container: InputContainer, stream: av.VideoStream) -> Demuxed:
-    # Flat arrays, since ten hours are a million packets.
-    values, digest, file_bytes = array("q"), xxhash.xxh3_128(), os.path.getsize(path)  # noqa: PTH202
+    # Packed, since ten hours are a million packets.
+    values, digest, file_bytes = bytearray(), xxhash.xxh3_128(), os.path.getsize(path)  # noqa: PTH202
     length_bytes = _nal_length_bytes(stream)
     counts_bytes = container.format.name.startswith(("matroska", "avi"))
     ends_ticks: dict[int, int] = {}
-    read_to, hole, duration_ticks = 0, False, 0
+    read_to, hole, duration_ticks, changes_setup = 0, False, 0, False
     avi_index = {entry.pos: entry.timestamp for entry in stream.index_entries} if container.format.name == "avi" else {}
     digest.update(stream.codec_context.extradata or b"")
     for count, packet in enumerate(packets(container)):
@@ -57,6 +68,8 @@ def demux(path: Path, container: InputContainer, stream: av.VideoStream) -> Demu
             hole |= counts_bytes and read_to > 0 and position - read_to > _SKIPPED_BYTES
             read_to = max(read_to, position + size)
         if count % 1024 == 1023:
+            if max(len(values) // _PACKED.size, len(stream.index_entries)) > MOST_PACKETS:
+                raise UnreadableVideo(f"{path}: has over {MOST_PACKETS:,} frames, which is the limit")
             progress.report(f"Reading {path.name}", read_to, file_bytes)
         if packet.stream_index != stream.index:
             continue
@@ -64,29 +77,40 @@ def demux(path: Path, container: InputContainer, stream: av.VideoStream) -> Demu
             malformed = not 0 < int.from_bytes(content[:length_bytes]) <= size - length_bytes
         else:
             malformed = content[:8] == bytes(8) and stream.codec_context.name != "rawvideo"
-        values.extend((NO_STAMP if pts is None else pts, NO_STAMP if dts is None else dts))
-        values.extend((-1 if position is None else position, size, packet.is_keyframe, packet.is_discard))
-        values.extend((packet.is_corrupt or malformed, hole))
+        changes_setup |= packet.is_keyframe and packet.has_sidedata("new_extradata")
+        stamps = NO_STAMP if pts is None else pts, NO_STAMP if dts is None else dts
+        flags = packet.is_keyframe, packet.is_discard, packet.is_corrupt or malformed, hole
+        values += _PACKED.pack(*stamps, -1 if position is None else position, size, *flags)
         hole, duration_ticks = False, packet.duration or 0
     progress.report(f"Reading {path.name}", file_bytes, file_bytes)
 
-    pts_ticks, dts_ticks, positions, sizes, is_key, is_hidden, is_broken, follows_hole = (
-        np.array(values).reshape(-1, 8).T
-    )
-    table = np.empty(len(sizes), PACKET)
-    table["pts"], table["dts"], table["position"], table["size"] = pts_ticks, dts_ticks, positions, sizes
-    table["is_entry"] = (is_key == 1) & (positions >= 0) & (is_broken == 0)
-    table["is_entry"][:1] = True
+    table = np.frombuffer(values, _PACKET)
+    is_key, is_hidden, is_broken, follows_hole = (table[name] for name in _FLAGS)
     if follows_hole.sum() > max(_PADDED_SHARE * len(table), 2):
         follows_hole[:] = 0
     if container.format.name == "avi":
         # An AVI's clock is a count of packets, which falls behind at damage. Its index still knows their places.
         table["pts"] = NO_STAMP
-        indexed_ticks = [avi_index.get(position - _AVI_CHUNK_HEADER_BYTES, 0) for position in positions.tolist()]
-        table["dts"] += np.maximum.accumulate(np.maximum(indexed_ticks - dts_ticks, 0)).astype(np.int64)
+        indexed_ticks = [
+            avi_index.get(position - _AVI_CHUNK_HEADER_BYTES, 0) for position in table["position"].tolist()
+        ]
+        table["dts"] += np.maximum.accumulate(np.maximum(indexed_ticks - table["dts"], 0)).astype(np.int64)
     end_seconds = max((float(end * (container.streams[n].time_base or 0)) for n, end in ends_ticks.items()), default=0)
+    is_entry = is_key & (table["position"] >= 0) & ~is_broken
+    is_entry[:1] = True
+    entry_rows = np.empty(np.count_nonzero(is_entry), ENTRY)
+    for name in ENTRY.names or ():
+        entry_rows[name] = np.flatnonzero(is_entry) if name == "number" else table[name][is_entry]
     return Demuxed(
-        table, is_hidden == 1, is_broken == 1, follows_hole == 1, duration_ticks, end_seconds, digest.hexdigest()
+        table,
+        entry_rows,
+        is_hidden,
+        is_broken,
+        follows_hole,
+        duration_ticks,
+        end_seconds,
+        digest.hexdigest(),
+        changes_setup,
     )
 
 

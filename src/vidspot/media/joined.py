@@ -38,7 +38,7 @@ def recordings_among(paths: Sequence[Path]) -> list[tuple[Path, ...]]:
 
 @dataclass(frozen=True, eq=False)
 class _JoinedTimeline(Timeline):
-    parts: tuple[Chapter, ...]
+    parts: tuple[Chapter, ...] = ()
 
     @property
     def chapters(self) -> Sequence[Chapter]:
@@ -50,10 +50,10 @@ class JoinedVideo(Video):
         timelines, first = [video.timeline for video in videos], videos[0].timeline
         if len({(each.width, each.height) for each in timelines}) > 1:
             raise UnreadableVideo(f"{videos[0].path}: its chapters differ in size")
-        frames, packets = (
-            np.cumsum([0, *sizes]).tolist()
-            for sizes in zip(*((len(t), len(t.packets)) for t in timelines), strict=True)
-        )
+        frames = np.cumsum([0, *map(len, timelines)]).tolist()
+        packets = np.cumsum([0, *(each.packet_count for each in timelines)]).tolist()
+        entry_rows = np.concatenate([each.entry_rows for each in timelines])
+        entry_rows["number"] += np.repeat(packets[:-1], [len(each.entry_rows) for each in timelines])
         # A file's last frame lasts until the next file's first.
         seconds = np.cumsum(
             [0, *(a.duration_seconds - b.times_seconds[0] for a, b in itertools.pairwise(timelines))]
@@ -65,7 +65,8 @@ class JoinedVideo(Video):
             "packet_of_frame": np.concatenate(
                 [each.packet_of_frame + n for each, n in zip(timelines, packets, strict=False)]
             ),
-            "packets": np.concatenate([each.packets for each in timelines]),
+            "entry_rows": entry_rows,
+            "packet_count": packets[-1],
             "duration_seconds": seconds[-1] + timelines[-1].duration_seconds,
             "digest": xxhash.xxh3_128_hexdigest(" ".join(each.digest for each in timelines).encode()),
         }

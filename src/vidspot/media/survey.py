@@ -16,6 +16,7 @@ from vidspot.media.container import has_loose_clock, open_video
 from vidspot.media.decoder import Decoder
 from vidspot.media.demux import Demuxed, demux
 from vidspot.media.picture import orientation_of
+from vidspot.media.samples import samples_of
 from vidspot.media.timeline import NO_STAMP, Frames, Stretch, Timeline
 
 _REORDER_PACKETS = 16
@@ -36,7 +37,11 @@ def survey(path: Path) -> Timeline:
         order_is_unknown = (
             stream.codec_context.has_b_frames
             and not container.format.name.startswith(_FORMATS_WITH_DISPLAY_STAMPS)
-            and (has_loose_clock(container) or container.format.name == "avi" or all(np.diff(stamps_seconds) >= 0))
+            and (
+                has_loose_clock(container)
+                or container.format.name == "avi"
+                or bool((np.diff(stamps_seconds) >= 0).all())
+            )
             and (container.format.name != "mpeg" or NO_STAMP in demuxed.table["pts"])
         )
         shown, first_picture = _shown_packets(path, demuxed, stamps_seconds, order_is_unknown)
@@ -54,11 +59,14 @@ def survey(path: Path) -> Timeline:
             damage.append(Stretch(float(duration_seconds), promised))
         colours = first_picture.colorspace, first_picture.color_range, first_picture.color_trc
         digest = xxhash.xxh3_128(repr((demuxed.digest, width, height, orientation, colours)).encode())
-        digest.update(times_seconds.tobytes() + shown.tobytes())
+        digest.update(times_seconds.data)
+        digest.update(shown.data)
+        samples, codec_setup = samples_of(demuxed, container, stream)
         return Timeline(
             times_seconds=times_seconds,
-            packet_of_frame=shown,
-            packets=demuxed.table,
+            packet_of_frame=shown.astype(np.int32),
+            entry_rows=demuxed.entry_rows,
+            packet_count=len(demuxed.table),
             duration_seconds=float(duration_seconds),
             width=width,
             height=height,
@@ -67,6 +75,8 @@ def survey(path: Path) -> Timeline:
             recorded_at=_recorded_at(container.metadata),
             damage=joined(damage),
             digest=digest.hexdigest(),
+            samples=samples,
+            codec_setup=codec_setup,
         )
 
 
@@ -85,15 +95,18 @@ def _stamps_seconds(demuxed: Demuxed, container: InputContainer, stream: av.Vide
     """Each packet's time on a player's clock."""
     # FFmpeg makes up an AVI's display stamps, a frame late.
     ticks = demuxed.table["dts" if container.format.name == "avi" else "pts"]
+    origin_seconds = (container.start_time or 0) / av.time_base
+    if NO_STAMP not in ticks and not has_loose_clock(container):
+        return np.asarray(ticks * float(stream.time_base or 0) - origin_seconds)
     known, numbers = np.flatnonzero(ticks != NO_STAMP), np.arange(len(ticks))
     step_seconds = 1 / float(stream.guessed_rate or stream.average_rate or 25)
     if not len(known):
         return np.asarray(numbers * step_seconds, np.float64)
-    seconds = ticks[known] * float(stream.time_base or 0) - (container.start_time or 0) / av.time_base
+    seconds = ticks[known] * float(stream.time_base or 0) - origin_seconds
     if has_loose_clock(container):
         steps = np.diff(seconds)
         # Reordering steps back by a few frames; recordings that were joined step back by more, at an I-frame.
-        restarts = demuxed.table["is_entry"][known[1:]] & (steps <= 0)
+        restarts = np.isin(known[1:], demuxed.entry_rows["number"]) & (steps <= 0)
         for place in np.flatnonzero(restarts | (np.abs(steps) > CLOCK_JUMP_SECONDS)) + 1:
             resumes = seconds[max(place - _REORDER_PACKETS, 0) : place].max() + step_seconds
             seconds[place:] += resumes - seconds[place : place + _REORDER_PACKETS].min()
@@ -106,12 +119,12 @@ def _shown_packets(
 ) -> tuple[Frames, av.VideoFrame]:
     """The packets that give a picture, in display order, and the first picture."""
     table, is_shown = demuxed.table, ~demuxed.is_hidden
-    entries = np.flatnonzero(table["is_entry"])
+    entries = demuxed.entry_rows["number"]
 
     def next_entry(packet: int) -> int:
         return int(np.append(entries, len(table))[np.searchsorted(entries, packet, side="right")])
 
-    with closing(Decoder(path, table)) as decoder:
+    with closing(Decoder(path, demuxed.entry_rows)) as decoder:
         # A recording may start in the middle of a GOP, so its first packets may give nothing.
         first_picture, head, stop = None, [], int(np.argmax(is_shown))
         while first_picture is None and stop < len(table):
@@ -138,7 +151,7 @@ def _shown_packets(
             return shown[np.argsort(stamps_seconds[shown], kind="stable")], first_picture
 
     order = []
-    with closing(Decoder(path, table, threaded=True)) as decoder:
+    with closing(Decoder(path, demuxed.entry_rows, threaded=True)) as decoder:
         for packet, _ in decoder.run(0, len(table)):
             order.append(packet)
             progress.report(f"Counting the frames of {path.name}", packet, len(table))

@@ -1,7 +1,7 @@
 """What a video holds: each frame's time, the packet that it comes from, and how it is displayed."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -13,8 +13,10 @@ ROUNDING_SECONDS = 0.001 + 1e-9
 """Other tools round times to the millisecond, so a time this far before a frame names that frame."""
 
 NO_STAMP = np.iinfo(np.int64).min
-PACKET = np.dtype([("pts", "i8"), ("dts", "i8"), ("position", "i8"), ("size", "i4"), ("is_entry", "?")])
-"""One row for each packet, in decoding order. Decoding can start at an entry: an I-frame that can be sought."""
+ENTRY = np.dtype([("number", "i8"), ("pts", "i8"), ("dts", "i8"), ("position", "i8"), ("size", "i4")])
+"""A packet at which decoding can start: an I-frame that can be sought. Packets are numbered in decoding order."""
+SAMPLE = np.dtype([("position", "i8"), ("size", "i4")])
+_MOST_STEPS = 200_000
 
 Frames = NDArray[np.int64]
 
@@ -36,8 +38,9 @@ class Chapter(NamedTuple):
 class Timeline:
     times_seconds: NDArray[np.float64]
     """When each frame appears, on a player's clock."""
-    packet_of_frame: Frames
-    packets: NDArray[Any]
+    packet_of_frame: NDArray[np.int32]
+    entry_rows: NDArray[Any]
+    packet_count: int
     duration_seconds: float
     width: int
     height: int
@@ -49,6 +52,9 @@ class Timeline:
     damage: tuple[Stretch, ...]
     digest: str
     """A hash of all that decides the pictures and sound. It ignores the file's name and dates."""
+    samples: NDArray[Any] = field(default_factory=lambda: np.empty(0, SAMPLE))
+    codec_setup: dict[str, Any] = field(default_factory=dict)
+    """For a long MP4: where each packet lies, and what a decoder must know, so that none needs the demuxer."""
 
     def __len__(self) -> int:
         return len(self.times_seconds)
@@ -67,7 +73,11 @@ class Timeline:
     @cached_property
     def frame_seconds(self) -> float:
         """How long a typical frame is shown."""
-        steps = np.diff(self.times_seconds, append=self.duration_seconds)
+        if len(self) <= _MOST_STEPS:
+            steps = np.diff(self.times_seconds, append=self.duration_seconds)
+        else:  # At random, since even strides would fall in with the rounding's rhythm.
+            some = np.random.RandomState(0).randint(len(self) - 1, size=_MOST_STEPS)
+            steps = self.times_seconds[some + 1] - self.times_seconds[some]
         usual = np.median(steps)
         # The mean of the usual steps undoes the rounding of stamps: 33, 33, 34 ms is 30 frames/s.
         near = steps[np.abs(steps - usual) <= 0.5 * usual]
@@ -80,20 +90,20 @@ class Timeline:
 
     @cached_property
     def entries(self) -> Frames:
-        return np.flatnonzero(self.packets["is_entry"])
+        return np.ascontiguousarray(self.entry_rows["number"])
 
     @cached_property
-    def frame_of_packet(self) -> Frames:
+    def frame_of_packet(self) -> NDArray[np.int32]:
         """-1 for a packet that shows nothing."""
-        frames = np.full(len(self.packets), -1)
-        frames[self.packet_of_frame] = np.arange(len(self))
+        frames = np.full(self.packet_count, -1, np.int32)
+        frames[self.packet_of_frame] = np.arange(len(self), dtype=np.int32)
         return frames
 
     @cached_property
     def i_frames(self) -> Frames:
         """The frames that decode on their own."""
         frames = self.frame_of_packet[self.entries]
-        return np.sort(frames[frames >= 0])
+        return np.sort(frames[frames >= 0]).astype(np.int64)
 
     def frames_at(self, seconds: ArrayLike) -> Frames:
         """The frame on screen at each time; before the first frame, the first."""

@@ -17,6 +17,7 @@ from vidspot.errors import InputError, UnreadableVideo
 from vidspot.files import PathLike
 from vidspot.media.decoder import Decoder
 from vidspot.media.picture import WHOLE_PICTURE, Crop, Picture, Renderer
+from vidspot.media.samples import decoder_for
 from vidspot.media.scan import read_ahead
 from vidspot.media.survey import joined, survey
 from vidspot.media.timeline import ROUNDING_SECONDS, Frames, Stretch, Timeline
@@ -160,7 +161,7 @@ class Video:
         with self._lock:
             fitting = [number for number, (decoder, _) in enumerate(self._idle) if decoder.on_gpu == on_gpu]
             tools = self._idle.pop(fitting[-1]) if fitting else None
-        tools = tools or (Decoder(self.path, self.timeline.packets, on_gpu=on_gpu), Renderer(self.timeline))
+        tools = tools or (decoder_for(self.path, self.timeline, on_gpu=on_gpu), Renderer(self.timeline))
         try:
             yield tools
         finally:
@@ -193,7 +194,7 @@ class Video:
         first = int(timeline.entries[max(timeline.entry_of(run).min() - entries_back, 0)])
         stop = int(timeline.packet_of_frame[run].max()) + 1
         # A packet that shows nothing may be the second field of the frame before it.
-        stop += stop < len(timeline.packets) and int(timeline.frame_of_packet[stop] < 0)
+        stop += stop < timeline.packet_count and int(timeline.frame_of_packet[stop] < 0)
         order = timeline.packet_of_frame[run].tolist()
         waiting = set(order)
         unshown = first + np.flatnonzero(timeline.frame_of_packet[first:stop] < 0)
