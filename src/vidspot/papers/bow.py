@@ -117,7 +117,7 @@ def learn_bow(marks: Sequence[Mark], settings: Settings) -> BowFinder:
     histograms = codebook.histograms(words_of(segments, codebook))
     moving = np.flatnonzero(histograms.sum(1))
     histograms, targets = histograms[moving], with_background_class(targets_of(segments, labels)[moving], labels, "bow")
-    classifier, _ = learn_classifier(histograms, targets, settings.cost)
+    classifier, _ = learn_classifier(histograms, targets, settings.cost, targets.shape[1] > len(labels))
     means = np.asarray((targets / targets.sum(0)).T @ histograms, np.float32)
     return BowFinder(labels, codebook, window_seconds, settings.overlap, classifier, means)
 

@@ -52,14 +52,16 @@ def chi_square(first: "csr_array", second: "csr_array", descriptor_weights: Floa
     return np.asarray(np.maximum(np.float32(descriptor_weights.sum()) - 2 * shared, 0))
 
 
-def learn_classifier(histograms: "csr_array", targets: svm.Targets, cost: float) -> tuple[Classifier, Floats]:
+def learn_classifier(
+    histograms: "csr_array", targets: svm.Targets, cost: float, has_background: bool
+) -> tuple[Classifier, Floats]:
     """And the training kernel."""
     some = histograms[evenly(len(targets), _SAMPLES_FOR_MEANS)]
     pairs = max(some.shape[0] * (some.shape[0] - 1), 1)
     means = np.array([chi_square(some, some, only).sum() / pairs for only in np.eye(len(DESCRIPTORS))])
     inverse_means = (1 / np.maximum(means, 1e-3)).astype(np.float32)
     kernel = np.exp(-chi_square(histograms, histograms, inverse_means))
-    weights, biases = svm.fit(kernel, targets, cost)
+    weights, biases = svm.fit(kernel, targets, cost, has_background)
     is_support = weights.any(1)
     known = histograms[np.flatnonzero(is_support)].tocsc()
     starts, samples = known.indptr.astype(np.int32), known.indices.astype(np.int32)

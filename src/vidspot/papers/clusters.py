@@ -124,8 +124,11 @@ def learn_clusters(marks: Sequence[Mark], settings: Settings) -> ClustersFinder:
         # A small box may hold no cluster of a coarse level; only at the finest is that a fault.
         if level == len(counts) - 1 or (targets.any(0) & ~targets.all(0)).all():
             targets = bow.with_background_class(targets, labels, "clusters")
-            classifier, kernel = learn_classifier(codebook.histograms(row[1] for row in rows), targets, settings.cost)
-            decisions = svm.held_out(kernel, targets, np.array([row[0] for row in rows]), settings.cost)
+            has_background = targets.shape[1] > len(labels)
+            classifier, kernel = learn_classifier(
+                codebook.histograms(row[1] for row in rows), targets, settings.cost, has_background
+            )
+            decisions = svm.held_out(kernel, targets, np.array([row[0] for row in rows]), settings.cost, has_background)
             said = decisions.argmax(1)[:, None] == np.arange(targets.shape[1])
             accuracies[level] = (2 * (said & targets).sum(0) / (said.sum(0) + targets.sum(0)))[: len(labels)]
             classifiers.append((level, classifier))
