@@ -141,11 +141,8 @@ def cure() -> None:
 def clusters() -> None:
     for count in 1, 2, 4, 8, 16, 32, 0:
         start, method = time.perf_counter(), f"clusters:count={count}"
-        try:
-            on_court = court(method)
-        except vidspot.InputError as error:
-            print(error, on_court := {})
-        show(method, start, interactions=ranked("interactions", method), **on_court)
+        show(method, start, interactions=ranked("interactions", method))
+    show("clusters", time.perf_counter(), **court("clusters"))
     for folder in "interactions", "court":
         [finder] = vidspot.learn(table(f"{folder}/examples.csv"), method="clusters").finders
         print("  Chosen:", dict(zip(finder.labels, finder.chosen_counts, strict=True)))

@@ -1,6 +1,7 @@
 """Many videos: workers, failures, resuming, chapters, limits, and a real Dask cluster."""
 
 import ctypes
+import functools
 import os
 import pickle
 import resource
@@ -50,7 +51,7 @@ class Counting(Job):
         if video.path.stem == "hang":
             watched(time.sleep, 600)
         if video.path.stem == "slow":
-            time.sleep(3)
+            time.sleep(7)
         if video.path.stem == "stop" and self.log.with_name("full").exists():
             time.sleep(0.5)
             raise OSError(28, "No space left on device")
@@ -77,7 +78,7 @@ def shards(cache):
 
 
 def test_a_crash_or_a_hang_is_reported_and_the_rest_go_on(tmp_path, monkeypatch):
-    monkeypatch.setattr(pool, "HANG_SECONDS", 2.5)
+    monkeypatch.setattr(pool, "HANG_SECONDS", 6)
     for count, name in enumerate(["a", "crash", "hang", "slow", "z"], 3):
         encode(tmp_path / f"{name}.mp4", numbered(count))
     (tmp_path / "notes.txt").write_text("not a video")
@@ -128,7 +129,9 @@ def test_real_results_can_be_recalled_but_code_cannot(balls, tmp_path, empty_cac
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_the_same_command_carries_on(balls, cli, empty_cache, stop):
     words, table = balls
-    with subprocess.Popen([*COMMAND, *words], stderr=subprocess.PIPE, text=True) as doomed:
+    # A shell's background job ignores Ctrl-C, and so would its children.
+    heeding = functools.partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen([*COMMAND, *words], stderr=subprocess.PIPE, text=True, preexec_fn=heeding) as doomed:
         while doomed.poll() is None and len(shards(empty_cache)) < 8:
             time.sleep(0.01)
         workers = psutil.Process(doomed.pid).children()
@@ -145,7 +148,7 @@ def test_a_full_disk_is_one_line_and_loses_nothing(balls, cli, empty_cache, tmp_
     words, table = balls
     full = subprocess.run(
         [*COMMAND, *words, "-o", tmp_path / "out.csv"],
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000)),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (3000, 3000)),
         capture_output=True,
         text=True,
     )

@@ -79,7 +79,7 @@ def look(page, name):
         page.screenshot(path=Path(folder, f"{name}.png"), full_page=True)
 
 
-def test_the_whole_job(page, farm, tmp_path):
+def test_the_whole_job(page, farm, tmp_path, empty_cache):
     video, table, cows = Path(shutil.copy(farm[0], tmp_path)), tmp_path / "cows.marks.csv", farm[1]
     with serving(video) as url:
         opened(page, url)

@@ -3,11 +3,12 @@
 import functools
 import itertools
 from collections import OrderedDict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
 from typing import Any
 
 import numpy as np
+import xxhash
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
@@ -150,7 +151,7 @@ class Footage:
             inputs = [np.stack([thumbnail(a), thumbnail(b)]) if feature.lag_frames else thumbnail(b) for a, b in pairs]
             # Every core is busy already, and idle BLAS threads spin.
             with threadpool_limits(1, "blas"):
-                self._shelf(feature).add(frames, feature.compute(inputs))
+                self._shelf(feature).add(frames, _once_each(feature, inputs))
 
     def _handed(self, picture: Picture) -> Picture:
         return np.ascontiguousarray(picture[:, ::-1] if self.is_mirrored else picture)
@@ -175,3 +176,10 @@ class Footage:
         firsts = np.array([chapter.first_frame for chapter in self.timeline.chapters])
         own_firsts = firsts[np.searchsorted(firsts, frames, side="right") - 1]
         return np.asarray(np.maximum(frames - feature.lag_frames, own_firsts))
+
+
+def _once_each(feature: Feature, inputs: Sequence[Picture]) -> NDArray[Any]:
+    """A screen recording, or a camera that codes no change, shows the very same picture for minutes."""
+    digests = [xxhash.xxh3_64_intdigest(each.data) for each in inputs]
+    _, firsts, rows = np.unique(np.array(digests, np.uint64), return_index=True, return_inverse=True)
+    return feature.compute([inputs[first] for first in firsts])[rows]
