@@ -18,7 +18,7 @@ _CLIP_SECONDS = 4
 
 
 def frames_between(container: av.container.InputContainer, start: float, end: float) -> Iterator[av.VideoFrame]:
-    container.streams.video[0].thread_type = "AUTO"
+    container.streams.video[0].codec_context.thread_type = "AUTO"
     container.seek(round(start * av.time_base))
     for frame in container.decode(video=0):
         if frame.time >= end:
@@ -38,7 +38,8 @@ def plain_clips(video: str, starts: list[float], folder: Path) -> None:
         with av.open(video) as container, av.open(folder / f"{number}.mp4", "w") as clip:
             source = container.streams.video[0]
             stream = clip.add_stream("libx264", source.average_rate, {"crf": "18", "preset": "veryfast"})
-            stream.width, stream.height, stream.thread_type = source.width, source.height, "AUTO"
+            codec, size = stream.codec_context, (source.codec_context.width, source.codec_context.height)
+            (codec.width, codec.height), codec.thread_type = size, "AUTO"
             for frame in frames_between(container, start, start + _CLIP_SECONDS):
                 frame.pict_type = 0
                 clip.mux(stream.encode(frame))

@@ -28,7 +28,7 @@ def encode(
         track = None if sound is None else container.add_stream("aac", SAMPLE_RATE, layout="mono")
         for number, picture in enumerate(pictures):
             if number == 0:
-                stream.height, stream.width = picture.shape[:2]
+                stream.codec_context.height, stream.codec_context.width = picture.shape[:2]
                 if prepare:
                     prepare(stream)
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(picture), format="rgb24")

@@ -33,9 +33,9 @@ def write_clip(video: Video, frames: range, path: Path) -> None:
         closing(video.for_encoding(frames)) as pictures,
     ):
         stream = container.add_stream("libx264", Fraction(1 / timeline.frame_seconds).limit_denominator(1001), _OPTIONS)
-        # Players take only even sizes.
-        stream.width, stream.height = (max(side // 2 * 2, 2) for side in (timeline.width, timeline.height))
         codec = stream.codec_context
+        # Players take only even sizes.
+        codec.width, codec.height = (max(side // 2 * 2, 2) for side in (timeline.width, timeline.height))
         codec.thread_type = "AUTO"
         codec.time_base = stream.time_base = Fraction(1, _TICKS_PER_SECOND)
         codec.colorspace = codec.color_primaries = codec.color_trc = BT709

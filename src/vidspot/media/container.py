@@ -36,7 +36,6 @@ def open_video(path: Path, *, on_gpu: bool = False) -> tuple[InputContainer, av.
                 container_options=options,
                 # The limit also holds for the pictures that FFmpeg decodes to learn about a stream.
                 options={"max_pixels": str(_PADDING * MOST_PIXELS)},
-                metadata_errors="replace",
                 hwaccel=HWAccel("cuda") if on_gpu else None,
             )
         )
@@ -47,9 +46,9 @@ def open_video(path: Path, *, on_gpu: bool = False) -> tuple[InputContainer, av.
     for stream in container.streams.video:
         is_cover = stream.disposition & (Disposition.attached_pic | Disposition.timed_thumbnails)
         is_empty = container.format.name.startswith("mov") and not len(stream.index_entries)
-        if stream.codec_context and not is_cover and not is_empty:
-            if stream.width * stream.height > MOST_PIXELS:
-                size = f"{stream.width}x{stream.height}"
+        if (codec := stream.codec_context) and not is_cover and not is_empty:
+            if codec.width * codec.height > MOST_PIXELS:
+                size = f"{codec.width}x{codec.height}"
                 container.close()
                 raise UnreadableVideo(
                     f"{path}: its pictures are {size}; the limit is {MOST_PIXELS // 10**6} megapixels"

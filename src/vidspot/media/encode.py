@@ -17,6 +17,6 @@ def write_video(path: Path, pictures: Iterable[Picture], frames_per_second: int 
         stream = container.add_stream("libx264", frames_per_second, options)
         for number, picture in enumerate(pictures):
             if number == 0:
-                stream.height, stream.width = picture.shape[:2]
+                stream.codec_context.height, stream.codec_context.width = picture.shape[:2]
             container.mux(stream.encode(av.VideoFrame.from_ndarray(picture, format="rgb24")))
         container.mux(stream.encode())

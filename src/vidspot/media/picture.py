@@ -5,6 +5,7 @@ from typing import NamedTuple
 import av
 import cv2
 import numpy as np
+from av.filter import Graph
 from av.video.frame import PictureType
 from av.video.reformatter import Colorspace, Interpolation, VideoReformatter
 from numpy.typing import NDArray
@@ -140,7 +141,7 @@ def _is_unnamed_hd(frame: av.VideoFrame) -> bool:
 
 def _deinterlaced(frame: av.VideoFrame) -> av.VideoFrame:
     """Rebuild the frame from its first field alone, so the result does not depend on how the frame was reached."""
-    graph = av.filter.Graph()
+    graph = Graph()
     size = f"video_size={frame.width}x{frame.height}:pix_fmt={frame.format.name}:time_base=1/1"
     source = graph.add("buffer", f"{size}:colorspace={frame.colorspace}:range={frame.color_range}")
     graph.link_nodes(source, graph.add("estdif", "mode=frame"), graph.add("buffersink")).configure()
