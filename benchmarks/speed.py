@@ -25,7 +25,7 @@ _GENERATED_REPEATS = 4
 _DECODE = """
 import av, sys
 with av.open(sys.argv[1]) as file:
-    file.streams.video[0].thread_type = "AUTO"
+    file.streams.video[0].codec_context.thread_type = "AUTO"
     for _ in file.decode(video=0):
         pass
 """

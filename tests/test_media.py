@@ -13,9 +13,10 @@ from footage import encode, number_on, numbered
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vidspot import InputError, Moment, UnreadableVideo, Video
+from vidspot import InputError, Moment, UnreadableVideo, Video, info
 from vidspot.detect.sampling import scan_frames
 from vidspot.media import Crop, videos_in
+from vidspot.media.facts import facts_at_a_glance, facts_of
 
 COUNT = 100
 B_FRAMES = {"g": "20", "bf": "3", "b_strategy": "0", "sc_threshold": "0"}
@@ -74,6 +75,30 @@ def test_an_edit_list_hides_frames(plain, tmp_path):
     video = Video(remux(plain, tmp_path / "trimmed.mp4", shift_frames=-27))
     assert_frames_show(video, range(27, COUNT))
     assert number_on(video.frame_at(seconds=0)) == 27
+
+
+def test_a_glance_at_an_mp4_tells_what_reading_it_all_does(plain, tmp_path):
+    def made(name, **options):
+        return encode(tmp_path / f"{name}.mp4", numbered(COUNT), **{"options": B_FRAMES} | options)
+
+    for path in (
+        plain,
+        remux(plain, tmp_path / "trimmed.mp4", shift_frames=-27),
+        remux(plain, tmp_path / "late.mp4", shift_frames=1500),
+        made("open", options=OPEN_GOP),
+        made("turned", prepare=lambda stream: stream.set_display_rotation(90)),
+        made("variable", ticks=np.cumsum([1, 1, 1, 3] * 25).tolist()),
+        made("fragments", movflags="frag_keyframe+empty_moov"),
+    ):
+        assert facts_at_a_glance(path) == facts_of(Video(path).timeline), path.name
+
+    whole = made("whole", movflags="faststart").read_bytes()
+    (cut := tmp_path / "cut.mp4").write_bytes(whole[:-2000])
+    (spoiled := tmp_path / "spoiled.mp4").write_bytes(whole[:-6000] + bytes(3000) + whole[-3000:])
+    midway = remux(plain, tmp_path / "midway.mp4", skip_packets=5)
+    for path in cut, spoiled, midway, made("indexed", movflags="frag_keyframe+dash+global_sidx"):
+        assert info(path) == facts_of(Video(path).timeline), path.name
+    assert info(cut).damage and info(spoiled).damage
 
 
 @pytest.mark.parametrize("suffix", [".ts", ".mkv", ".mp4"])

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 from vidspot.errors import InputError, ModelMissing, SearchWarning, UnreadableVideo, VidspotError
 
 if TYPE_CHECKING:
-    from vidspot.api import VideoInfo, build_index, build_storyboard, export_moments, find, info, learn, rank, score
+    from vidspot.api import build_index, build_storyboard, export_moments, find, learn, rank, score
     from vidspot.detector import Detector
-    from vidspot.index import cache_usage, clear_cache
-    from vidspot.media import Video
+    from vidspot.index import cache_usage, clear_cache, info
+    from vidspot.media import Video, VideoInfo
     from vidspot.moments import Box, Moment, Moments
     from vidspot.research import compare, histograms, shuffle
 

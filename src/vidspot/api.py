@@ -3,7 +3,6 @@
 import os
 import warnings
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
 
 from vidspot.detector import Detector, Region
@@ -16,7 +15,7 @@ from vidspot.files import PathLike, check_output
 from vidspot.gathering import At, Like, Text, gather
 from vidspot.index import Footage, open_video
 from vidspot.jobs import Tally, Videos, run_on_each, running_on
-from vidspot.media import Stretch, Video, videos_in
+from vidspot.media import one_video
 from vidspot.moments import Moment, Moments, parse_place
 from vidspot.searching import IndexJob
 from vidspot.storyboard import Storyboard, storyboard_of
@@ -121,42 +120,11 @@ def build_index(videos: Videos, *, device: str | None = None, scheduler: str | N
     return tally
 
 
-@dataclass(frozen=True)
-class VideoInfo:
-    frames: int
-    """Counted, not the header's claim."""
-    duration_seconds: float
-    width: int
-    height: int
-    """As displayed."""
-    frames_per_second: float
-    """The usual rate, where it varies."""
-    i_frames: int
-    codec: str
-    recorded_at: str | None
-    damage: tuple[Stretch, ...]
-
-
-def info(video: PathLike) -> VideoInfo:
-    timeline = _one_video(video).timeline
-    return VideoInfo(
-        len(timeline),
-        round(timeline.duration_seconds, 6),
-        timeline.width,
-        timeline.height,
-        round(1 / timeline.frame_seconds, 3),
-        len(timeline.i_frames),
-        timeline.codec,
-        timeline.recorded_at,
-        timeline.damage,
-    )
-
-
 def build_storyboard(
     video: PathLike, *, wanted: str = "clip", tree: str | None = None, branching: int = 4
 ) -> Storyboard:
     """The video's keyframes in a tree: the one that suits finding a "clip" or a "still", or else `tree`."""
-    with _one_video(video) as opened:
+    with open_video(one_video(Path(video))) as opened:
         return storyboard_of(Footage(opened), wanted, tree, branching)
 
 
@@ -181,12 +149,6 @@ def export_moments(moments: Table, *, to: str, output: PathLike) -> list[Path]:
         tables = [Path(moments)] if isinstance(moments, str | os.PathLike) else []
         check_output(Path(output), table.videos + tables)
     return EXPORTERS[to](table.filter(lambda moment: moment.match), Path(output))
-
-
-def _one_video(video: PathLike) -> Video:
-    if Path(video).is_dir():
-        raise InputError(f"{video}: is a folder; name one video")
-    return open_video(videos_in([Path(video)])[0])
 
 
 def table_of(table: Table) -> Moments:

@@ -7,8 +7,10 @@ from pathlib import Path
 import xxhash
 
 from vidspot.errors import UnreadableVideo
+from vidspot.files import PathLike
 from vidspot.index.cache import index_folder, load_arrays, mark_used, save_arrays
-from vidspot.media import DECODER_VERSION, Stretch, Timeline, Video
+from vidspot.media import DECODER_VERSION, Stretch, Timeline, Video, VideoInfo, one_video
+from vidspot.media.facts import facts_at_a_glance, facts_of
 from vidspot.media.survey import joined
 
 _ARRAYS = ("times_seconds", "packet_of_frame", "entry_rows", "samples")
@@ -27,6 +29,14 @@ def open_video(path: Path) -> Video:
     if _place_of(path) == place:  # Otherwise it is still being written.
         keep_timeline(video)
     return video
+
+
+def info(video: PathLike) -> VideoInfo:
+    """What the video holds: its counted frames, duration, displayed size and damage."""
+    path = one_video(Path(video))
+    # A kept timeline also knows of damage that only decoding has shown.
+    glanced = None if _place_of(path).exists() else facts_at_a_glance(path)
+    return glanced or facts_of(open_video(path).timeline)
 
 
 def keep_timeline(video: Video) -> None:

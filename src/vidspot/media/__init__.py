@@ -1,8 +1,9 @@
 """Timelines, exact frames, sound and stills. The only importer of PyAV."""
 
 from vidspot.media.container import DECODER_VERSION
-from vidspot.media.discover import STILL_SUFFIXES, files_in, videos_in
+from vidspot.media.discover import STILL_SUFFIXES, files_in, one_video, videos_in
 from vidspot.media.encode import write_video
+from vidspot.media.facts import VideoInfo
 from vidspot.media.picture import WHOLE_PICTURE, Crop, Picture, shrink
 from vidspot.media.sound import read_sound
 from vidspot.media.stills import jpeg_bytes, read_still
@@ -20,8 +21,10 @@ __all__ = [
     "Stretch",
     "Timeline",
     "Video",
+    "VideoInfo",
     "files_in",
     "jpeg_bytes",
+    "one_video",
     "read_sound",
     "read_still",
     "shrink",

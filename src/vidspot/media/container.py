@@ -1,6 +1,6 @@
 """Open one local video file, and nothing that it points to."""
 
-from collections.abc import Iterator
+from collections.abc import Generator
 from pathlib import Path
 
 import av
@@ -58,7 +58,9 @@ def open_video(path: Path, *, on_gpu: bool = False) -> tuple[InputContainer, av.
     raise UnreadableVideo(f"{path}: has no video track that can be decoded")
 
 
-def packets(container: InputContainer, *streams: av.stream.Stream) -> Iterator["av.Packet[av.stream.Stream]"]:
+def packets(
+    container: InputContainer, *streams: av.stream.Stream
+) -> Generator["av.Packet[av.stream.Stream]", None, None]:
     """Packets from where the container stands, going on past damage for as long as the demuxer can."""
     errors = 0
     while errors < _ERRORS_IN_A_ROW:

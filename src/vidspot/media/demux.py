@@ -2,6 +2,7 @@
 
 import os
 import struct
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -24,7 +25,7 @@ _PACKET = np.dtype(
 _PACKED = struct.Struct("=qqqi????")
 MOST_PACKETS = 50_000_000
 """Nineteen days at 30 frames/s."""
-_AVI_CHUNK_HEADER_BYTES = 8
+HEAD_BYTES, _AVI_CHUNK_HEADER_BYTES = 8, 8
 _SKIPPED_BYTES = 256
 """More than Matroska or AVI put between two packets, unless the demuxer skipped damage there."""
 _PADDED_SHARE = 0.05
@@ -50,7 +51,7 @@ class Demuxed:
 def demux(path: Path, container: InputContainer, stream: av.VideoStream) -> Demuxed:
     # Packed, since ten hours are a million packets.
     values, digest, file_bytes = bytearray(), xxhash.xxh3_128(), os.path.getsize(path)  # noqa: PTH202
-    length_bytes = _nal_length_bytes(stream)
+    is_malformed = malformation_test(stream)
     counts_bytes = container.format.name.startswith(("matroska", "avi"))
     ends_ticks: dict[int, int] = {}
     read_to, hole, duration_ticks, changes_setup = 0, False, 0, False
@@ -73,13 +74,9 @@ def demux(path: Path, container: InputContainer, stream: av.VideoStream) -> Demu
             progress.report(f"Reading {path.name}", read_to, file_bytes)
         if packet.stream_index != stream.index:
             continue
-        if length_bytes:
-            malformed = not 0 < int.from_bytes(content[:length_bytes]) <= size - length_bytes
-        else:
-            malformed = content[:8] == bytes(8) and stream.codec_context.name != "rawvideo"
         changes_setup |= packet.is_keyframe and packet.has_sidedata("new_extradata")
         stamps = NO_STAMP if pts is None else pts, NO_STAMP if dts is None else dts
-        flags = packet.is_keyframe, packet.is_discard, packet.is_corrupt or malformed, hole
+        flags = packet.is_keyframe, packet.is_discard, packet.is_corrupt or is_malformed(content, size), hole
         values += _PACKED.pack(*stamps, -1 if position is None else position, size, *flags)
         hole, duration_ticks = False, packet.duration or 0
     progress.report(f"Reading {path.name}", file_bytes, file_bytes)
@@ -114,8 +111,11 @@ def demux(path: Path, container: InputContainer, stream: av.VideoStream) -> Demu
     )
 
 
-def _nal_length_bytes(stream: av.VideoStream) -> int:
-    """In MP4 and Matroska, H.264 and HEVC packets start with a length, which damage nearly always spoils."""
-    header = stream.codec_context.extradata or b""
-    place = {"h264": 4, "hevc": 21}.get(stream.codec_context.name)
-    return (header[place] & 3) + 1 if place and len(header) > place and header[0] == 1 else 0
+def malformation_test(stream: av.VideoStream) -> Callable[[bytes | memoryview, int], bool]:
+    """Of a packet's first `HEAD_BYTES` or more, and its size."""
+    header, name = stream.codec_context.extradata or b"", stream.codec_context.name
+    # In MP4 and Matroska, H.264 and HEVC packets start with a length, which damage nearly always spoils.
+    if (place := {"h264": 4, "hevc": 21}.get(name)) and len(header) > place and header[0] == 1:
+        length_bytes = (header[place] & 3) + 1
+        return lambda head, size: not 0 < int.from_bytes(head[:length_bytes]) <= size - length_bytes
+    return lambda head, _: head[:HEAD_BYTES] == bytes(HEAD_BYTES) and name != "rawvideo"

@@ -32,3 +32,9 @@ def videos_in(paths: Iterable[Path]) -> list[Path]:
         for video in found:
             videos.setdefault(video.resolve(), video)
     return list(videos.values())
+
+
+def one_video(path: Path) -> Path:
+    if path.is_dir():
+        raise InputError(f"{path}: is a folder; name one video")
+    return videos_in([path])[0]

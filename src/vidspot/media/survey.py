@@ -19,7 +19,7 @@ from vidspot.media.picture import orientation_of
 from vidspot.media.samples import samples_of
 from vidspot.media.timeline import NO_STAMP, Frames, Stretch, Timeline
 
-_REORDER_PACKETS = 16
+REORDER_PACKETS = 16
 """No codec holds a picture back for longer."""
 CLOCK_JUMP_SECONDS = 10
 """In a transport stream, FFmpeg too takes a larger step for a break in the clock."""
@@ -46,17 +46,11 @@ def survey(path: Path) -> Timeline:
         )
         shown, first_picture = _shown_packets(path, demuxed, stamps_seconds, order_is_unknown)
         times_seconds = np.sort(stamps_seconds[shown])
-        usual_seconds = float(np.median(np.diff(times_seconds))) if len(shown) > 1 else 0
-        last_seconds = float(demuxed.last_duration_ticks * (stream.time_base or 0))
-        duration_seconds = times_seconds[-1] + (max(last_seconds, usual_seconds) or 1 / 25)
-
-        width, height = round(first_picture.width * (stream.sample_aspect_ratio or 1)), first_picture.height
-        orientation = orientation_of(first_picture)
-        if orientation[0]:
-            width, height = height, width
-        damage = _damage(demuxed, stamps_seconds, times_seconds, usual_seconds)
+        duration_seconds = end_seconds_of(times_seconds, float(demuxed.last_duration_ticks * (stream.time_base or 0)))
+        (width, height), orientation = displayed_size(first_picture, stream), orientation_of(first_picture)
+        damage = _damage(demuxed, stamps_seconds, times_seconds, _median_step_seconds(times_seconds))
         if (promised := _promised_seconds(demuxed, container, stream, duration_seconds)) > duration_seconds:
-            damage.append(Stretch(float(duration_seconds), promised))
+            damage.append(Stretch(duration_seconds, promised))
         colours = first_picture.colorspace, first_picture.color_range, first_picture.color_trc
         digest = xxhash.xxh3_128(repr((demuxed.digest, width, height, orientation, colours)).encode())
         digest.update(times_seconds.data)
@@ -67,17 +61,30 @@ def survey(path: Path) -> Timeline:
             packet_of_frame=shown.astype(np.int32),
             entry_rows=demuxed.entry_rows,
             packet_count=len(demuxed.table),
-            duration_seconds=float(duration_seconds),
+            duration_seconds=duration_seconds,
             width=width,
             height=height,
             orientation=orientation,
             codec=stream.codec_context.codec.canonical_name,
-            recorded_at=_recorded_at(container.metadata),
+            recorded_at=recorded_at(container.metadata),
             damage=joined(damage),
             digest=digest.hexdigest(),
             samples=samples,
             codec_setup=codec_setup,
         )
+
+
+def displayed_size(picture: av.VideoFrame, stream: av.VideoStream) -> tuple[int, int]:
+    width, height = round(picture.width * (stream.sample_aspect_ratio or 1)), picture.height
+    return (height, width) if orientation_of(picture)[0] else (width, height)
+
+
+def end_seconds_of(times_seconds: NDArray[np.float64], last_packet_seconds: float) -> float:
+    return float(times_seconds[-1] + (max(last_packet_seconds, _median_step_seconds(times_seconds)) or 1 / 25))
+
+
+def _median_step_seconds(times_seconds: NDArray[np.float64]) -> float:
+    return float(np.median(np.diff(times_seconds))) if len(times_seconds) > 1 else 0
 
 
 def joined(stretches: list[Stretch]) -> tuple[Stretch, ...]:
@@ -108,8 +115,8 @@ def _stamps_seconds(demuxed: Demuxed, container: InputContainer, stream: av.Vide
         # Reordering steps back by a few frames; recordings that were joined step back by more, at an I-frame.
         restarts = np.isin(known[1:], demuxed.entry_rows["number"]) & (steps <= 0)
         for place in np.flatnonzero(restarts | (np.abs(steps) > CLOCK_JUMP_SECONDS)) + 1:
-            resumes = seconds[max(place - _REORDER_PACKETS, 0) : place].max() + step_seconds
-            seconds[place:] += resumes - seconds[place : place + _REORDER_PACKETS].min()
+            resumes = seconds[max(place - REORDER_PACKETS, 0) : place].max() + step_seconds
+            seconds[place:] += resumes - seconds[place : place + REORDER_PACKETS].min()
     before = np.maximum(np.searchsorted(known, numbers, side="right") - 1, 0)
     return np.asarray(seconds[before] + (numbers - known[before]) * step_seconds)
 
@@ -128,7 +135,7 @@ def _shown_packets(
         # A recording may start in the middle of a GOP, so its first packets may give nothing.
         first_picture, head, stop = None, [], int(np.argmax(is_shown))
         while first_picture is None and stop < len(table):
-            stop = min((next_entry(2 * stop) if stop > np.argmax(is_shown) else stop) + _REORDER_PACKETS, len(table))
+            stop = min((next_entry(2 * stop) if stop > np.argmax(is_shown) else stop) + REORDER_PACKETS, len(table))
             for packet, picture in decoder.run(0, stop):
                 first_picture = first_picture or picture
                 head.append(packet)
@@ -140,9 +147,9 @@ def _shown_packets(
         if not order_is_unknown and head == expected[np.argsort(stamps_seconds[expected], kind="stable")].tolist():
             checked_to = 0
             for suspect in np.flatnonzero(demuxed.is_broken | demuxed.follows_hole).tolist():
-                if suspect >= checked_to - _REORDER_PACKETS:
+                if suspect >= checked_to - REORDER_PACKETS:
                     start = int(entries[max(int(np.searchsorted(entries, suspect)) - 2, 0)])
-                    checked_to = min(next_entry(suspect) + _REORDER_PACKETS, len(table))
+                    checked_to = min(next_entry(suspect) + REORDER_PACKETS, len(table))
                     decoded = [packet for packet, _ in decoder.run(start, checked_to)]
                     is_shown[suspect:checked_to] &= np.isin(np.arange(suspect, checked_to), decoded)
                     if checked_to == len(table):
@@ -165,7 +172,7 @@ def _damage(
     """Broken packets, and the time that is missing where the demuxer lost its way."""
     damage = [Stretch(seconds, seconds + step_seconds) for seconds in stamps_seconds[demuxed.is_broken].tolist()]
     for suspect in np.flatnonzero(demuxed.is_broken | demuxed.follows_hole):
-        near = stamps_seconds[max(suspect - _REORDER_PACKETS, 0) : suspect + _REORDER_PACKETS]
+        near = stamps_seconds[max(suspect - REORDER_PACKETS, 0) : suspect + REORDER_PACKETS]
         first, last = np.searchsorted(times_seconds, [near.min(), near.max()])
         times = times_seconds[max(first - 1, 0) : last + 1]
         for gap in np.flatnonzero(np.diff(times) > 1.5 * step_seconds):
@@ -187,7 +194,7 @@ def _promised_seconds(
     return promised_seconds if lacks_packets or (ends_early and not container.format.name.startswith("mov")) else 0
 
 
-def _recorded_at(metadata: dict[str, str]) -> str | None:
+def recorded_at(metadata: dict[str, str]) -> str | None:
     # Apple's tag keeps the local time zone; the standard one is in UTC.
     for tag in ("com.apple.quicktime.creationdate", "creation_time"):
         try:

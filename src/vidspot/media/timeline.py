@@ -73,15 +73,7 @@ class Timeline:
     @cached_property
     def frame_seconds(self) -> float:
         """How long a typical frame is shown."""
-        if len(self) <= _MOST_STEPS:
-            steps = np.diff(self.times_seconds, append=self.duration_seconds)
-        else:  # At random, since even strides would fall in with the rounding's rhythm.
-            some = np.random.RandomState(0).randint(len(self) - 1, size=_MOST_STEPS)
-            steps = self.times_seconds[some + 1] - self.times_seconds[some]
-        usual = np.median(steps)
-        # The mean of the usual steps undoes the rounding of stamps: 33, 33, 34 ms is 30 frames/s.
-        near = steps[np.abs(steps - usual) <= 0.5 * usual]
-        return max(float(near.mean() if len(near) else usual), 1e-4)
+        return usual_step_seconds(self.times_seconds, self.duration_seconds)
 
     @cached_property
     def edges_seconds(self) -> NDArray[np.float64]:
@@ -125,3 +117,15 @@ class Timeline:
         entry = np.maximum(np.searchsorted(self.entries, self.packet_of_frame[frames], side="right") - 1, 0)
         # In an open GOP, frames that are shown before their I-frame need the GOP before it.
         return np.asarray(np.maximum(entry - (self.frame_of_packet[self.entries[entry]] > frames), 0))
+
+
+def usual_step_seconds(times_seconds: NDArray[np.float64], duration_seconds: float) -> float:
+    if len(times_seconds) <= _MOST_STEPS:
+        steps = np.diff(times_seconds, append=duration_seconds)
+    else:  # At random, since even strides would fall in with the rounding's rhythm.
+        some = np.random.RandomState(0).randint(len(times_seconds) - 1, size=_MOST_STEPS)
+        steps = times_seconds[some + 1] - times_seconds[some]
+    usual = np.median(steps)
+    # The mean of the usual steps undoes the rounding of stamps: 33, 33, 34 ms is 30 frames/s.
+    near = steps[np.abs(steps - usual) <= 0.5 * usual]
+    return max(float(near.mean() if len(near) else usual), 1e-4)
