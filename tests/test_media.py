@@ -4,6 +4,7 @@ import csv
 import http.server
 import itertools
 import threading
+from dataclasses import replace
 from fractions import Fraction
 
 import av
@@ -69,6 +70,14 @@ def test_seeking_and_reading_through_agree(tmp_path, name):
     assert_frames_show(video, range(COUNT))
     assert video.timeline.times_seconds == pytest.approx(np.arange(COUNT) / 25, abs=0.001)
     assert not video.timeline.damage
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".ts"])
+def test_a_gop_too_long_to_share_out(tmp_path, suffix):
+    video = Video(encode(tmp_path / f"long{suffix}", numbered(900), options=B_FRAMES | {"g": "450"}))
+    for frames in np.arange(900), np.arange(3, 440, 37), np.array([889]):
+        assert [number_on(picture) for _, picture in video.thumbnails(frames, 140)] == frames.tolist()
+    assert [decoder.engine for decoder, _ in video._idle] == ["all cores"]
 
 
 def test_an_edit_list_hides_frames(plain, tmp_path):
@@ -287,16 +296,14 @@ def test_files_as_cameras_and_editors_write_them(corpus):
         assert np.array_equal(sought, dict(video.thumbnails(np.arange(len(video)), 32))[frame]), row
 
 
-def test_long_files_decode_the_same_without_the_demuxer(corpus, tmp_path, monkeypatch):
+def test_an_mp4_decodes_the_same_without_the_demuxer(corpus, tmp_path):
     paths, direct = [*sorted((corpus / "awkward").glob("*.m[po][4v]")), encode(tmp_path / "a.mp4", numbered(40))], 0
     for path in paths:
         usual = Video(path)
-        with monkeypatch.context() as patch:
-            patch.setattr("vidspot.media.samples.LEAST_PACKETS", 0)
-            long = Video(path)
-        direct += len(long.timeline.samples) > 0
+        demuxed = Video(path, replace(usual.timeline, samples=usual.timeline.samples[:0]))
+        direct += len(usual.timeline.samples) > 0
         for numbers in range(min(len(usual), 12)), [len(usual) - 1], [len(usual) // 2]:
-            pairs = zip(usual.frames(numbers), long.frames(numbers), strict=True)
+            pairs = zip(usual.frames(numbers), demuxed.frames(numbers), strict=True)
             assert all(np.array_equal(a, b) for (_, a), (_, b) in pairs), path
-        assert long.timeline.damage == usual.timeline.damage
+        assert demuxed.timeline.damage == usual.timeline.damage
     assert direct > len(paths) / 2

@@ -35,6 +35,8 @@ def learn_default(marks: Sequence[Mark], stills: Sequence[Still], skipped: Colle
     clips = [label for label in labels if all(mark.is_whole_video for mark in examples_of(label, spans))]
     finders = _learn_key_frames(key_frames_of(mark for mark in marks if mark.label not in labels), stills)
     if wanted := [label for label in labels if label not in clips]:
+        # First, since cycles look at every frame near a mark and spans at only some of those.
+        cycles = {label: learn_cycles(examples_of(label, spans)) for label in wanted}
         span_finders = learn_spans(spans, wanted)
         # Cycles go by movement alone. They come first, since their ends are the more exact.
         seen = [
@@ -43,7 +45,7 @@ def learn_default(marks: Sequence[Mark], stills: Sequence[Still], skipped: Colle
             for each in finder.actions
             if each.model.mix.get("sound", 0) < _HEARD_SHARE
         ]
-        finders += [*filter(None, (learn_cycles(examples_of(label, spans)) for label in seen)), *span_finders]
+        finders += [*filter(None, map(cycles.get, seen)), *span_finders]
     if wanted := [label for label in clips if label not in skipped]:
         finders.append(learn_clips(spans, wanted))
     return finders

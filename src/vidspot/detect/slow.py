@@ -45,6 +45,8 @@ class Outlook:
         share = (place % 1)[..., None].astype(np.float32)
         sources = np.stack([frames, *scan[np.floor(place).astype(int)], *scan[np.ceil(place).astype(int)]])
         distinct, rows = np.unique(sources, return_inverse=True)
+        if footage.lacks(PIXELS, distinct):  # Both at once, since far into a GOP each decode is long.
+            footage.prepare({LOOK: distinct, PIXELS: distinct})
         channels = {}
         for name, vectors in _plain(footage, distinct, names).items():
             vectors = unit(vectors - self.usual[name], _NOISE[name])[rows.reshape(sources.shape)]

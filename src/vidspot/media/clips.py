@@ -10,12 +10,13 @@ import av
 import numpy as np
 
 from vidspot.files import replacing
+from vidspot.media.encode import X264_OPTIONS
 from vidspot.media.picture import BT709
 from vidspot.media.sound import read_sound
 from vidspot.media.video import Video
 
 _TICKS_PER_SECOND, _SAMPLES_PER_SECOND = 90_000, 48_000
-_OPTIONS = {"crf": "18", "preset": "veryfast"}
+_OPTIONS = X264_OPTIONS | {"crf": "18"}
 
 
 def write_clip(video: Video, frames: range, path: Path) -> None:

@@ -6,12 +6,13 @@ known by their place in decoding order, and that number rides through the decode
 
 from collections.abc import Container, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import av
 import numpy as np
 from numpy.typing import NDArray
 
+from vidspot.cores import thread_count
 from vidspot.media.container import has_loose_clock, open_video, packets
 from vidspot.media.timeline import NO_STAMP
 from vidspot.media.watch import watched
@@ -21,12 +22,14 @@ _READ_ON_PACKETS = 8
 # In HEVC a "non-reference" picture may still be needed by a higher temporal layer.
 _CODECS_THAT_CAN_SKIP = ("h264", "mpeg2video")
 
+Engine = Literal["one core", "all cores", "gpu"]
+
 
 class Decoder:
     """One open file. Not for several threads at once: each takes its own."""
 
-    def __init__(self, path: Path, entry_rows: NDArray[Any], *, threaded: bool = False, on_gpu: bool = False) -> None:
-        self._path, self._rows, self._threaded, self.on_gpu = path, entry_rows, threaded, on_gpu
+    def __init__(self, path: Path, entry_rows: NDArray[Any], engine: Engine = "one core") -> None:
+        self._path, self._rows, self.engine = path, entry_rows, engine
         self._open()
 
     def close(self) -> None:
@@ -59,11 +62,15 @@ class Decoder:
             return []
 
     def _open(self) -> None:
-        self._container, self._stream = open_video(self._path, on_gpu=self.on_gpu)
-        self._codec = self._stream.codec_context
-        self._codec.thread_type, self._codec.thread_count = "AUTO", 0 if self._threaded else 1
+        self._container, self._stream = open_video(self._path, on_gpu=self.engine == "gpu")
+        self._use(self._stream.codec_context)
         self._packets = packets(self._container, self._stream)
         self._next: int | None = 0
+
+    def _use(self, codec: av.VideoCodecContext) -> None:
+        # One more than the cores, since each thread at times waits for another's picture.
+        codec.thread_type, codec.thread_count = "AUTO", thread_count() + 1 if self.engine == "all cores" else 1
+        self._codec = codec
 
     def _read(self) -> "av.Packet[Any] | None":
         if self._next is not None:

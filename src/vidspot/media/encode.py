@@ -9,10 +9,13 @@ import av
 from vidspot.files import replacing
 from vidspot.media.picture import Picture
 
+X264_OPTIONS = {"preset": "veryfast", "x264-params": "cpu-independent=1"}
+"""Without the second, the same pictures give other bytes each time on some processors."""
+
 
 def write_video(path: Path, pictures: Iterable[Picture], frames_per_second: int | Fraction) -> None:
     """H.264 with an I-frame a second, as cameras write it."""
-    options = {"crf": "20", "preset": "veryfast", "g": str(round(frames_per_second))}
+    options = X264_OPTIONS | {"crf": "20", "g": str(round(frames_per_second))}
     with replacing(path) as partial, av.open(f"file:{partial.absolute()}", "w") as container:
         stream = container.add_stream("libx264", frames_per_second, options)
         for number, picture in enumerate(pictures):

@@ -99,7 +99,7 @@ def _first_picture(container: InputContainer, stream: av.VideoStream) -> av.Vide
     if not first.is_keyframe or any((packet.pts or 0) < (first.pts or 0) for packet in others):
         return None
     # A copy, since the decoder would drop the picture of a packet that an edit list hides.
-    copy: av.Packet[av.VideoStream] = av.Packet(first.size)
+    copy = av.Packet(first.size)
     copy.update(bytes(first))
     return next(iter([*stream.codec_context.decode(copy), *stream.codec_context.decode(None)]), None)
 

@@ -2,19 +2,18 @@
 
 import itertools
 import re
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Generator, Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
-import av
 import numpy as np
 import xxhash
 
 from vidspot.errors import UnreadableVideo
-from vidspot.media.picture import Renderer
+from vidspot.media.decoder import Engine
 from vidspot.media.timeline import Chapter, Frames, Timeline
-from vidspot.media.video import Rendered, Video
+from vidspot.media.video import Render, Rendered, Video
 from vidspot.moments import Moment
 
 _GOPRO = re.compile(r"(?:GOPR|G(?P<codec>[HXP])(?P<chapter>\d\d))(?P<recording>\d{4})\.MP4", re.IGNORECASE)
@@ -106,13 +105,11 @@ class JoinedVideo(Video):
         return [pieces[0], *later]
 
     def _rendered(
-        self, numbers: Frames, render: Callable[[Renderer, av.VideoFrame], Rendered], *, on_gpu: bool = False
+        self, numbers: Frames, render: Render[Rendered], engine: Engine = "one core"
     ) -> Generator[tuple[int, Rendered], None, None]:
         for video, (_, first, _) in zip(self._videos, self.timeline.chapters, strict=True):
             if len(own := numbers[(numbers >= first) & (numbers < first + len(video))] - first):
-                yield from (
-                    (first + number, picture) for number, picture in video._rendered(own, render, on_gpu=on_gpu)
-                )
+                yield from ((first + number, picture) for number, picture in video._rendered(own, render, engine))
 
 
 def joined_video(chapters: Sequence[Video]) -> Video:

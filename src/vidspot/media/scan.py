@@ -2,7 +2,7 @@
 
 import threading
 from collections import deque
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from queue import Queue
 from typing import Generic, TypeVar
@@ -12,23 +12,20 @@ import numpy as np
 from vidspot.cores import thread_count
 from vidspot.media.timeline import Frames, Timeline
 
-_LEAST_PIECE_FRAMES = 4
+_LEAST_PIECE_FRAMES, _FAR_PACKETS = 4, 100
 
 Item = TypeVar("Item")
 Reader = Callable[[Frames], Generator[Item, None, None]]
 
 
-def read_ahead(
-    timeline: Timeline, frames: Frames, read: Reader[Item], *, ahead_frames: int
-) -> Generator[Item, None, None]:
-    """What `read(frames)` yields, in order, with each GOP decoded by a thread of its own.
+def read_ahead(pieces: Sequence[Frames], read: Reader[Item], ahead_frames: int) -> Generator[Item, None, None]:
+    """What `read` yields for each piece, in order, with each decoded by a thread of its own.
 
-    One decoder to a GOP does less work than FFmpeg's threads do on one stream, and never waits for a reference.
     Each thread gets at most `ahead_frames` ahead, so memory does not grow with the length of a GOP.
     """
     running: deque[_Piece[Item]] = deque()
     try:
-        for piece in _pieces(timeline, frames):
+        for piece in pieces:
             running.append(_Piece(read, piece, ahead_frames))
             # One more than the cores, so that none idles while the oldest piece is being used.
             if len(running) > thread_count():
@@ -42,14 +39,22 @@ def read_ahead(
             unfinished.cancel()
 
 
-def _pieces(timeline: Timeline, frames: Frames) -> Iterator[Frames]:
-    start = 0
+def pieces_of(timeline: Timeline, frames: Frames) -> list[Frames]:
+    """Cut between GOPs. One decoder to a GOP does less work than FFmpeg's threads do on one stream."""
+    cuts = [0]
     for cut in (np.flatnonzero(np.diff(timeline.entry_of(frames)) > 0) + 1).tolist():
-        if cut - start >= _LEAST_PIECE_FRAMES:
-            yield frames[start:cut]
-            start = cut
-    if start < len(frames):
-        yield frames[start:]
+        if cut - cuts[-1] >= _LEAST_PIECE_FRAMES:
+            cuts.append(cut)
+    return np.split(frames, cuts[1:]) if len(frames) else []
+
+
+def would_idle(timeline: Timeline, pieces: Sequence[Frames], ahead_frames: int) -> bool:
+    """Whether most cores would: there is one piece, far into a GOP, or later pieces must soon wait for the first."""
+    if len(pieces) == 1:
+        [last] = timeline.packet_of_frame[pieces[0][-1:]] - timeline.entries[timeline.entry_of(pieces[0][-1:])]
+        if last > _FAR_PACKETS:
+            return True
+    return sum(map(len, pieces)) > len(pieces) * max(ahead_frames, 2 * _LEAST_PIECE_FRAMES)
 
 
 class _Piece(Generic[Item]):

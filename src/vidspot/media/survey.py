@@ -158,7 +158,7 @@ def _shown_packets(
             return shown[np.argsort(stamps_seconds[shown], kind="stable")], first_picture
 
     order = []
-    with closing(Decoder(path, demuxed.entry_rows, threaded=True)) as decoder:
+    with closing(Decoder(path, demuxed.entry_rows, "all cores")) as decoder:
         for packet, _ in decoder.run(0, len(table)):
             order.append(packet)
             progress.report(f"Counting the frames of {path.name}", packet, len(table))

@@ -54,7 +54,7 @@ class Timeline:
     """A hash of all that decides the pictures and sound. It ignores the file's name and dates."""
     samples: NDArray[Any] = field(default_factory=lambda: np.empty(0, SAMPLE))
     codec_setup: dict[str, Any] = field(default_factory=dict)
-    """For a long MP4: where each packet lies, and what a decoder must know, so that none needs the demuxer."""
+    """For an MP4: where each packet lies, and what a decoder must know, so that none needs the demuxer."""
 
     def __len__(self) -> int:
         return len(self.times_seconds)

@@ -15,10 +15,10 @@ import numpy as np
 from vidspot.devices import device
 from vidspot.errors import InputError, UnreadableVideo
 from vidspot.files import PathLike
-from vidspot.media.decoder import Decoder
+from vidspot.media.decoder import Decoder, Engine
 from vidspot.media.picture import WHOLE_PICTURE, Crop, Picture, Renderer
 from vidspot.media.samples import decoder_for
-from vidspot.media.scan import read_ahead
+from vidspot.media.scan import pieces_of, read_ahead, would_idle
 from vidspot.media.survey import joined, survey
 from vidspot.media.timeline import ROUNDING_SECONDS, Frames, Stretch, Timeline
 from vidspot.moments import Moment, format_clock
@@ -31,6 +31,7 @@ _LEAST_GPU_PIXELS, _GPU_TRIAL_FRAMES = 1280 * 720, 8
 
 Pictures = Generator[tuple[int, Picture], None, None]
 Rendered = TypeVar("Rendered")
+Render = Callable[[Renderer, av.VideoFrame], Rendered]
 
 
 class Video:
@@ -82,23 +83,21 @@ class Video:
     def frames(self, numbers: Iterable[int] | None = None) -> Pictures:
         """(number, picture) for all frames, or for these, in order and once each."""
         wanted = range(len(self)) if numbers is None else [self._checked(number) for number in numbers]
-        read = partial(self._rendered, render=Renderer.full_size)
-        return read_ahead(self.timeline, np.unique(np.array(wanted, np.int64)), read, ahead_frames=2)
+        return self._read_ahead(np.unique(np.array(wanted, np.int64)), Renderer.full_size, ahead_frames=2)
 
     def thumbnails(self, numbers: Frames, side: int, crop: Crop = WHOLE_PICTURE) -> Pictures:
         """Like `frames`, but squeezed into squares. `numbers` must rise."""
         is_large = self.timeline.width * self.timeline.height >= _LEAST_GPU_PIXELS
         on_gpu = is_large and len(numbers) > 0 and device() == "cuda" and self._decodes_on_gpu
-        read = partial(self._rendered, render=partial(Renderer.thumbnail, side=side, crop=crop), on_gpu=on_gpu)
-        return read_ahead(self.timeline, numbers, read, ahead_frames=_AHEAD_THUMBNAILS)
+        render = partial(Renderer.thumbnail, side=side, crop=crop)
+        return self._read_ahead(numbers, render, ahead_frames=_AHEAD_THUMBNAILS, on_gpu=on_gpu)
 
     def previews(self, numbers: Frames, longest_side: int) -> Pictures:
         """Like `frames`, but no larger than this, and on the caller's own thread. `numbers` must rise."""
         return self._rendered(numbers, partial(Renderer.preview, longest_side=longest_side))
 
     def for_encoding(self, numbers: range) -> Generator[tuple[int, av.VideoFrame], None, None]:
-        read = partial(self._rendered, render=Renderer.for_encoding)
-        return read_ahead(self.timeline, np.array(numbers), read, ahead_frames=2)
+        return self._read_ahead(np.array(numbers), Renderer.for_encoding, ahead_frames=2)
 
     def number_at(self, *, seconds: float) -> int:
         """The frame that is on screen at this time."""
@@ -149,7 +148,7 @@ class Video:
         # On a copy, so that what the trial fails to decode is not taken for damage.
         with Video(self.chapters[0].path, self.chapters[0].timeline) as trial:
             try:
-                tried, true = ([*trial._rendered(numbers, render, on_gpu=on_gpu)] for on_gpu in (True, False))
+                tried, true = [*trial._rendered(numbers, render, "gpu")], [*trial._rendered(numbers, render)]
             except (RuntimeError, ValueError, UnreadableVideo):
                 return False
         return not trial.has_new_damage and all(
@@ -157,20 +156,30 @@ class Video:
         )
 
     @contextmanager
-    def _tools(self, *, on_gpu: bool = False) -> Iterator[tuple[Decoder, Renderer]]:
+    def _tools(self, engine: Engine = "one core") -> Iterator[tuple[Decoder, Renderer]]:
         with self._lock:
-            fitting = [number for number, (decoder, _) in enumerate(self._idle) if decoder.on_gpu == on_gpu]
+            fitting = [number for number, (decoder, _) in enumerate(self._idle) if decoder.engine == engine]
             tools = self._idle.pop(fitting[-1]) if fitting else None
-        tools = tools or (decoder_for(self.path, self.timeline, on_gpu=on_gpu), Renderer(self.timeline))
+        tools = tools or (decoder_for(self.path, self.timeline, engine), Renderer(self.timeline))
         try:
             yield tools
         finally:
             self._idle.append(tools)
 
-    def _rendered(
-        self, numbers: Frames, render: Callable[[Renderer, av.VideoFrame], Rendered], *, on_gpu: bool = False
+    def _read_ahead(
+        self, numbers: Frames, render: Render[Rendered], *, ahead_frames: int, on_gpu: bool = False
     ) -> Generator[tuple[int, Rendered], None, None]:
-        with self._tools(on_gpu=on_gpu) as (decoder, renderer):
+        pieces = pieces_of(self.timeline, numbers)
+        engine: Engine = "gpu" if on_gpu else "one core"
+        # FFmpeg's threads hide damage differently from one run to the next.
+        if not (on_gpu or self.timeline.damage) and would_idle(self.timeline, pieces, ahead_frames):
+            pieces, engine = [numbers], "all cores"
+        return read_ahead(pieces, partial(self._rendered, render=render, engine=engine), ahead_frames)
+
+    def _rendered(
+        self, numbers: Frames, render: Render[Rendered], engine: Engine = "one core"
+    ) -> Generator[tuple[int, Rendered], None, None]:
+        with self._tools(engine) as (decoder, renderer):
             for number, frame in self._decoded(decoder, numbers):
                 try:
                     yield number, render(renderer, frame)

@@ -15,7 +15,7 @@ from vidspot.detect.brief import BriefFinder
 from vidspot.detect.brief_learning import learn_brief
 from vidspot.detect.examples import Mark, by_footage
 from vidspot.detect.finder import Request, Trace, evidence_of, score_of
-from vidspot.detect.movement import USUAL_STEP_SECONDS, Window
+from vidspot.detect.movement import USUAL_STEP_SECONDS, Window, followed
 from vidspot.detect.sampling import some
 from vidspot.features import unit
 from vidspot.index import Footage
@@ -77,6 +77,9 @@ def _repetition(mark: Mark) -> float:
     window, shares = Window(USUAL_STEP_SECONDS, 4), (np.arange(_INSTANTS) + 0.5) / _INSTANTS
     neighbours = [each for pace in _PACES for each in (1 + pace * shares, pace * (shares - 1))]
     seconds = mark.time_seconds + mark.length_seconds * np.concatenate([shares, *neighbours])
+    # With the pixels, which learning the spans would otherwise decode these frames again for.
+    frames = window.frames_needed(mark.footage.timeline, seconds.min(), seconds.max())
+    mark.footage.prepare(followed(mark.footage, frames))
     channels, seen, _ = window.describe(mark.footage, seconds, ["motion"])
     courses = channels["motion"].reshape(-1, _INSTANTS, channels["motion"].shape[1])
     own, *others = unit((courses - courses.mean(1, keepdims=True)).reshape(len(courses), -1), 0.1)
