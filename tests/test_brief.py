@@ -116,6 +116,26 @@ def test_sloppy_marks(balls):
     assert_found(found.filter(lambda moment: moment.frame not in marks), FRAMES[3:], within=1)
 
 
+@pytest.mark.parametrize("count", [1, 3])
+@pytest.mark.parametrize("later_frames", [2, 8])
+def test_two_marks_on_one_bounce_are_no_rhythm(balls, count, later_frames):
+    found = vidspot.find(balls, at=at_frames([*FRAMES[:count], FRAMES[0] + later_frames]))
+    assert_found(found.filter(lambda moment: moment.score < 1), FRAMES[count:])
+
+
+def test_a_mark_on_the_wrong_phase_is_named_and_set_aside(balls):
+    with pytest.warns(vidspot.SearchWarning, match="at 0:13.4 looks like a slip"):
+        found = vidspot.find(balls, at=at_frames([*FRAMES[:2], FRAMES[3] - 12]))
+    assert_found(found.filter(lambda moment: moment.score < 1), [FRAMES[2], *FRAMES[4:]])
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_lone_mark_of_another_kind_is_no_slip(tmp_path):
+    red, rolling = bounces(throws_at([2, 6, 10]), 12), (np.rot90(p, 2) for p in bounces(throws_at([2, 6], BLUE), 8))
+    video = encode(tmp_path / "kinds.mp4", [*red, *rolling], 30)
+    assert_found(vidspot.find(video, at=[2, 6, 14]), [60, 180, 300, 420, 540], within=1)
+
+
 def test_a_thousand_marks(tmp_path):
     frames = [20 + 20 * beat for beat in range(1040)]
     cycle = list(bounces(throws_at([0, 20 / 30]), 20 / 30, width=96, height=54))

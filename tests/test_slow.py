@@ -2,14 +2,16 @@
 
 import cv2
 import numpy as np
+import pillow_heif
 import pytest
 from footage import assert_found, at_frames, backdrop, bounces, encode, throws_at
-from PIL import Image
+from PIL import Image, ImageDraw, ImageOps
 
 import vidspot
 from vidspot import Moment, Video
 from vidspot.demo.farm import Farm
 from vidspot.detect.sampling import scan_frames
+from vidspot.media import read_still
 
 WITHIN = 5
 
@@ -128,15 +130,35 @@ def test_stills_find_nothing_where_only_tractors_pass(farm, tmp_path, count):
     assert not vidspot.find(encode(tmp_path / "field.mp4", Farm(seed=3, passers="TT").pictures()), like=stills)
 
 
-def test_a_still_from_a_phone(farm, tmp_path):
-    """Larger than the video, stored on its side, and turned by EXIF."""
+@pytest.mark.parametrize("name", ["IMG.JPG", "IMG.HEIC", "upright screen.png", "wide screen.jpg", "window.png"])
+def test_a_still_as_phones_and_laptops_save_it(farm, tmp_path, name):
     video, frames = farm
-    exif = Image.Exif()
-    exif[0x0112] = 6
-    Image.fromarray(np.rot90(cv2.resize(Video(video).frame(frames[0]), (1920, 1080)))).save(
-        tmp_path / "IMG.JPG", exif=exif
-    )
-    assert_found(vidspot.find(video, like=tmp_path / "IMG.JPG"), frames, WITHIN)
+    image, exif = Image.fromarray(Video(video).frame(frames[0])).resize((960, 540)), Image.Exif()
+    if name.startswith("IMG"):
+        pillow_heif.register_heif_opener()
+        image, exif[0x0112] = image.rotate(90, expand=True), 6
+    elif "screen" in name:
+        image = ImageOps.pad(image, (590, 1278) if "upright" in name else (1278, 590))
+        ImageDraw.Draw(image).text((10, 10), "9:41", "white", font_size=30)
+    else:
+        image = ImageOps.expand(image.convert("RGBA"), 150, (0, 0, 0, 30))
+    image.save(tmp_path / name, exif=exif.tobytes())
+    assert_found(vidspot.find(video, like=tmp_path / name), frames, WITHIN)
+
+
+def test_a_still_keeps_its_videos_own_bars_and_its_darkness(tmp_path):
+    boxed = ImageOps.pad(Image.fromarray(backdrop(0, 120, 90)), (160, 90))
+    lamp = ImageOps.expand(Image.fromarray(backdrop(0, 20, 30)), (90, 30))
+    for image in boxed, lamp:
+        image.save(tmp_path / "a.png")
+        assert np.array_equal(read_still(tmp_path / "a.png"), image)
+
+
+@pytest.mark.parametrize(("count", "later_frames"), [(1, 1), (1, 7), (1, 20), (2, 20)])
+def test_two_marks_on_one_cow(farm, count, later_frames):
+    video, frames = farm
+    found = vidspot.find(video, at=at_frames([*frames[:count], frames[0] + later_frames]))
+    assert_found(found.filter(lambda moment: moment.score < 1), frames[count:], WITHIN)
 
 
 def test_a_draft_decodes_only_the_scan_and_is_near(farm, empty_cache, decoded):

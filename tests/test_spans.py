@@ -51,6 +51,12 @@ def night(folder):
     )
 
 
+def test_a_span_that_is_marked_twice_teaches_once(yard):
+    marks, again = [mark(yard, act) for act in JUMPS[:2]], mark(yard, Act(2.1, 1.2, 0))
+    once, twice = (vidspot.find(yard, like=like).filter(lambda m: m.score < 1) for like in (marks, [*marks, again]))
+    assert once and once == twice
+
+
 def test_jumps_of_any_length_are_found_even_back_to_back_with_boxes_on_the_jumper(yard, jump_detector):
     found = jump_detector.find(yard)
     assert_spans(found, JUMPS + IN_A_ROW, 0.7)

@@ -18,4 +18,4 @@ class ModelMissing(VidspotError):
 
 
 class SearchWarning(UserWarning):
-    """A video, or a stretch of one, was not searched; the rest was."""
+    """A video, or a stretch of one, was not searched, or a mark was not learned from; the rest was."""

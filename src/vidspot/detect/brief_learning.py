@@ -40,6 +40,7 @@ class Movement(NamedTuple):
     is_periodic: bool
     is_climax: bool
     """Most marks are where the seconds around them move most."""
+    strays: list[Mark]
 
 
 def learn_brief(marks: Sequence[Mark], *, is_audible: bool) -> tuple[BriefFinder, dict[str, Movement]]:
@@ -67,7 +68,7 @@ def learn_brief(marks: Sequence[Mark], *, is_audible: bool) -> tuple[BriefFinder
     if is_audible:
         mixes = _SOUND_MIXES + _MIXES if max(vigours) < _STILL_VIGOUR else _MIXES + _SOUND_MIXES
     names = {name for mix in mixes for name in mix}
-    ridge, margins = learn_ridge(*_rows(marks, window, other_hand, names), marks, shapes, mixes)
+    ridge, margins, strays = learn_ridge(*_rows(marks, window, other_hand, names), marks, shapes, mixes)
     if list(ridge.mix) == ["sound"]:
         vigours = [0] * len(vigours)
 
@@ -87,6 +88,7 @@ def learn_brief(marks: Sequence[Mark], *, is_audible: bool) -> tuple[BriefFinder
             min(spacing, period) < RHYTHM_SECONDS,
             period < RHYTHM_SECONDS,
             _are_climaxes(examples[label], step_seconds),
+            examples_of(label, strays),
         )
         for label, margin, (spacing, period) in zip(examples, margins, returns, strict=True)
     }
@@ -123,7 +125,7 @@ def _shape(label: str, spacing: float, step_seconds: float) -> Shape:
         return Shape(label, width_seconds, alone_seconds, _USUAL_LEVEL)
     # A rhythm wanders, so later beats are less like the marks than neighbouring marks are like each other.
     width_seconds = float(np.clip(spacing / 10, width_seconds, 4 * width_seconds))
-    return Shape(label, width_seconds, alone_seconds, _USUAL_LEVEL, cut_share=0.4)
+    return Shape(label, width_seconds, alone_seconds, _USUAL_LEVEL, cut_share=0.4, is_rhythm=True)
 
 
 def _step_seconds(marks: Sequence[Mark]) -> float:

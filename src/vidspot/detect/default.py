@@ -1,5 +1,6 @@
 """The default method: let each label's examples choose how it is searched for."""
 
+import warnings
 from collections.abc import Collection, Sequence
 
 import numpy as np
@@ -18,8 +19,11 @@ from vidspot.detect.spans.finder import SpanFinder
 from vidspot.detect.spans.learning import learn_spans
 from vidspot.detect.stills import StillsFinder
 from vidspot.detect.stills_learning import learn_stills
+from vidspot.detect.twins import without_twins
+from vidspot.errors import SearchWarning
 from vidspot.features import LOOK, MEANING, PIXELS
 from vidspot.index import Footage
+from vidspot.moments import format_clock
 
 DefaultFinder = BriefFinder | SlowFinder | StillsFinder | SpanFinder | ClipFinder | CycleFinder
 
@@ -30,6 +34,7 @@ _TELLING_MARGIN = 0.15
 
 def learn_default(marks: Sequence[Mark], stills: Sequence[Still], skipped: Collection[str] = ()) -> list[DefaultFinder]:
     """The marks of `skipped` labels serve only as contrast."""
+    marks = without_twins(marks)
     labels = labels_of(mark for mark in marks if mark.end_frame)
     spans = [span_of(mark, marks) for mark in marks if mark.label in labels]
     clips = [label for label in labels if all(mark.is_whole_video for mark in examples_of(label, spans))]
@@ -77,12 +82,22 @@ def _learn_key_frames(marks: Sequence[Mark], stills: Sequence[Still]) -> list[De
         }
         if len(slow) < len(paces):
             finders.append(brief.without(slow))
+            _tell_of([mark for label in paces if label not in slow for mark in movements[label].strays])
     if slow:
-        finders.append(learn_slow(marks, slow))
+        finder, strays = learn_slow(marks, slow)
+        finders.append(finder)
+        _tell_of(strays)
     if stills:
         labels = {still.label for still in stills}
         finders.append(learn_stills(stills, [mark for mark in marks if mark.is_counter and mark.label in labels]))
     return finders
+
+
+def _tell_of(strays: Sequence[Mark]) -> None:
+    for mark in strays:
+        place = f"{mark.footage.video.path}: the mark of {mark.label!r} at {format_clock(mark.time_seconds)}"
+        message = f"{place} looks like a slip, and was not learned from; if it is right, mark another like it"
+        warnings.warn(SearchWarning(message), stacklevel=2)
 
 
 def _is_audible(examples: Sequence[Mark]) -> bool:

@@ -31,7 +31,11 @@ _CLEARLY_BETTER = 0.15
 """With few marks the margins are noisy, so another mix must beat the usual one by this much."""
 _LOW = 0.4
 """Of the usual level: a frame that scores less is no unmarked instance."""
-_LABELS_THAT_JUDGE = 8
+_LABELS_THAT_JUDGE, _MARKS_THAT_ONE_MISLEADS = 8, 8
+_STRAY, _LEAST_AGREEMENT = 0.25, 0.12
+"""What a left-out slip scores at most, as a share of what the other marks do; and what they must score."""
+_LIKE_THEIR_SURROUNDINGS = 0.5
+"""As a share of the other marks' likeness to one another."""
 _VIDEOS_APART_SECONDS = 1e6
 _FOREIGN_ROWS, _ALL_FOREIGN_ROWS = 1000, 10_000
 """How many frames from around other labels' marks one label, and all together, learn against."""
@@ -58,6 +62,7 @@ class Shape(NamedTuple):
     """How a new instance scores beside a known one, for when the marks are too few to tell."""
     cut_share: float = 0.5
     """Of a typical instance's score, the least that counts."""
+    is_rhythm: bool = False
 
 
 @dataclass(frozen=True)
@@ -76,6 +81,8 @@ class Lesson(NamedTuple):
     ridge: Ridge
     margins: list[float]
     """For each label, how far a left-out mark stands above its surroundings; 1 is as far as a known one."""
+    strays: list[Mark]
+    """Examples that were set aside as slips."""
 
 
 def learn_ridge(
@@ -86,6 +93,16 @@ def learn_ridge(
     mixes: Sequence[Mix],
 ) -> Lesson:
     """`places` says which frames the channels describe, in order. The first mix is the usual one."""
+    first = _lesson(channels, places, marks, shapes, mixes)
+    if not first.strays:
+        return first
+    others = [mark for mark in marks if mark not in first.strays]
+    return _lesson(channels, places, others, shapes, mixes)._replace(strays=first.strays)
+
+
+def _lesson(
+    channels: Channels, places: Sequence[Place], marks: Sequence[Mark], shapes: Sequence[Shape], mixes: Sequence[Mix]
+) -> Lesson:
     roles = [_roles(places, marks, shape, min(_FOREIGN_ROWS, _ALL_FOREIGN_ROWS // len(shapes))) for shape in shapes]
     cosines = {name: vectors @ vectors.T for name, vectors in channels.items()}
 
@@ -107,7 +124,10 @@ def learn_ridge(
     used = weights.any(1)
     # Rounded now as a detector file rounds them, so that a saved detector gives the very same scores.
     rows = mixed(channels, mix)[used].astype(np.float16).astype(np.float32)
-    return Lesson(Ridge(mix, rows, weights[used]), [fit.margin for fit in fits])
+    where = [(place.footage, frame) for place in places for frame in place.frames.tolist()]
+    suspects = {(s.label, *where[row]) for s, (_, _, row) in zip(shapes, fits, strict=True) if row is not None}
+    strays = [mark for mark in marks if (mark.label, mark.footage, mark.frame) in suspects]
+    return Lesson(Ridge(mix, rows, weights[used]), [fit.margin for fit in fits], strays)
 
 
 class _Roles(NamedTuple):
@@ -126,6 +146,7 @@ class _Roles(NamedTuple):
 class _Fit(NamedTuple):
     weights: Floats
     margin: float
+    stray_row: int | None
 
 
 def _roles(places: Sequence[Place], marks: Sequence[Mark], shape: Shape, foreign_rows: int) -> _Roles:
@@ -195,7 +216,27 @@ def _fit(gram: Floats, roles: _Roles, shape: Shape) -> _Fit:
         cut = float(np.clip((level + rival) / 2, cut, 0.7 * level))
     weights = np.zeros(len(gram))
     weights[rows] = solution / cut
-    return _Fit(weights, (peak - rival) / max(known_level, 0.5))
+    # A rhythm's first beat, from rest, is often unlike the others.
+    stray_row = None if shape.is_rhythm else _stray_row(gram, roles, np.array(peaks) / known_level)
+    return _Fit(weights, (peak - rival) / max(known_level, 0.5), stray_row)
+
+
+def _stray_row(gram: Floats, roles: _Roles, left_out: Floats) -> int | None:
+    """A mark that the others do not find, and that looks like the frames beside them, where there is no instance.
+
+    One that is merely unlike them all may show another view, and stands.
+    """
+    if not 3 <= len(left_out) <= _MARKS_THAT_ONE_MISLEADS:
+        return None
+    worst, usual = int(left_out.argmin()), float(np.median(np.sort(left_out)[1:]))
+    if usual < _LEAST_AGREEMENT or left_out[worst] > _STRAY * usual:
+        return None
+    rows = [np.argmax((roles.mark_of == mark) * roles.targets * roles.is_eligible) for mark in roles.marked]
+    row = rows.pop(worst)
+    is_beside_another = (roles.mark_of >= 0) & (roles.mark_of != roles.marked[worst]) & roles.is_eligible
+    likeness = gram[row, is_beside_another & (roles.targets < 0.05)].max(initial=0)
+    between = gram[np.ix_(rows, rows)] * (1 - np.eye(len(rows)))
+    return int(row) if likeness > _LIKE_THEIR_SURROUNDINGS * np.median(between.max(1)) else None
 
 
 def kernel(cosines: Floats, sharpness: float = _SHARPNESS) -> Floats:

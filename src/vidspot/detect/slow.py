@@ -95,8 +95,8 @@ class SlowFinder:
         ]
 
 
-def learn_slow(marks: Sequence[Mark], paces: Mapping[str, Pace]) -> SlowFinder:
-    """For the labels in `paces`; other labels' marks serve as contrast."""
+def learn_slow(marks: Sequence[Mark], paces: Mapping[str, Pace]) -> tuple[SlowFinder, list[Mark]]:
+    """For the labels in `paces`; other labels' marks serve as contrast. Also gives the marks that it took for slips."""
     half_lives = {label: max(pace.half_life_seconds, SCAN_SECONDS / 2) for label, pace in paces.items()}
     longest_step_seconds = max(SCAN_SECONDS, min(half_lives.values()))
     places, scans, number = [], {}, 0
@@ -130,13 +130,13 @@ def learn_slow(marks: Sequence[Mark], paces: Mapping[str, Pace]) -> SlowFinder:
     outlook = Outlook(float(np.clip(2 * min(shape.width_seconds for shape in shapes), SCAN_SECONDS, 4)), usual)
     described = [outlook.describe(footage, scans[footage], frames, _NOISE) for footage, frames in places]
     channels = {name: np.concatenate([part[name] for part in described]) for name in _NOISE}
-    ridge, _ = learn_ridge(channels, [Place(*place) for place in places], marks, shapes, _MIXES)
+    ridge, _, strays = learn_ridge(channels, [Place(*place) for place in places], marks, shapes, _MIXES)
     pixels = [
         np.concatenate([mark.footage.read(PIXELS, np.array([mark.frame])) for mark in examples_of(label, marks)])
         for label in paces
     ]
     own_scenes = scenes.scenes_of([mark for mark in marks if mark.label in paces])
-    return SlowFinder(list(paces), gaps_seconds, longest_step_seconds, outlook, ridge, own_scenes, pixels)
+    return SlowFinder(list(paces), gaps_seconds, longest_step_seconds, outlook, ridge, own_scenes, pixels), strays
 
 
 def _plain(footage: Footage, frames: Frames, names: Collection[str]) -> dict[str, Floats]:
