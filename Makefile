@@ -2,21 +2,26 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo install test lint benchmark
+.PHONY: demo install test lint wheel benchmark
 
 demo: .venv/.installed
 	$(BIN)/vidspot demo
 
 install: .venv/.installed
 
+# Two test processes share the cores, so idle threads must not spin.
 test: .venv/.installed-dev
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	OMP_WAIT_POLICY=PASSIVE $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+
+wheel: | $(BIN)/python
+	rm -rf dist
+	$(BIN)/python -m pip wheel --quiet --no-deps --wheel-dir dist .
 
 benchmark: .venv/.installed-benchmark
 	$(BIN)/python benchmarks/speed.py $(ARGS)

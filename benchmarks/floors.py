@@ -44,6 +44,7 @@ _FAST = {"preset": "superfast", "sc_threshold": "0"}
 _SCREEN = _FAST | {"crf": "23", "g": "1800"}
 _HEVC = {"preset": "ultrafast", "b": "45M", "x265-params": "keyint=30:log-level=none"}
 KINDS = {
+    "camera": Kind(1080, 30, "libx264", _FAST | {"b": "24M", "g": "30"}, "ccTcc", copies=6),
     "phone": Kind(2160, 30, "libx265", _HEVC, "c", pixels="yuv420p10le", copies=8),
     "screen": Kind(1080, 30, "libx264", _SCREEN, "ccTcc", noise_levels=0, seconds=240),
     "mjpeg": Kind(1080, 30, "mjpeg", {"b": "80M"}, "ccTc", pixels="yuvj420p", copies=4),
@@ -113,6 +114,16 @@ def searches(path: Path, cows_seconds: list[float]) -> dict[str, list[object]]:
     }
 
 
+def by_many_marks(path: Path, cows_seconds: list[float]) -> dict[str, list[object]]:
+    """The labels are 50 phases of a cow's passing."""
+    searches: dict[str, list[object]] = {"1-mark": ["--at", cows_seconds[0]]}
+    for name, cows in ("50-labels", 2), ("1000-marks", 20):
+        marks = (vidspot.Moment(path, str(n), at + (n - 25) / 12) for n in range(50) for at in cows_seconds[:cows])
+        vidspot.Moments(marks).save(table := path.with_name(f"{name}.csv"))
+        searches[name] = ["--like", table]
+    return searches
+
+
 def main() -> None:
     (folder := Path(sys.argv[1]).absolute()).mkdir(parents=True, exist_ok=True)
     print(f"--help {timed('--help')[0]:.2f} s")
@@ -123,7 +134,11 @@ def main() -> None:
             generate(kind, scene, path)
         cows_seconds = [(frame - skipped_frames(kind, scene)) / FRAMES_PER_SECOND for frame in scene.cow_frames]
         every, floor_seconds = searches(path, cows_seconds), seconds_of(plain_decode, str(path))
-        line = f"{name:8}{vidspot.info(path).duration_seconds:4.0f} s,{len(cows_seconds) * kind.copies:3} cows"
+        length_seconds = vidspot.info(path).duration_seconds
+        if name == "camera":
+            firsts_seconds = np.arange(kind.copies) * length_seconds / kind.copies
+            every |= by_many_marks(path, np.add.outer(firsts_seconds, cows_seconds).ravel().tolist())
+        line = f"{name:8}{length_seconds:4.0f} s,{len(cows_seconds) * kind.copies:3} cows"
         line += f"  decode {floor_seconds:.1f} s"
         line += f"  info {timed('info', path)[0]:.2f} s"
         for search in [word for word in sys.argv[2:] if word in every] or every:

@@ -108,3 +108,9 @@ def test_clearing_removes_only_what_is_ours(path, empty_cache):
     assert vidspot.cache_usage().videos == 1 and vidspot.cache_usage().size_bytes > 1000
     vidspot.clear_cache()
     assert [file.name for file in empty_cache.iterdir()] == ["mine.npz"]
+
+
+def test_a_cache_that_cannot_be_written_names_the_way_out(cli, farm, tmp_path):
+    (tmp_path / "file").touch()
+    [line] = cli("find", farm[0], "--at", 5, status=2, VIDSPOT_CACHE=str(tmp_path / "file/cache")).stderr.splitlines()
+    assert "set VIDSPOT_CACHE" in line

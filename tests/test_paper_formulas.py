@@ -166,6 +166,22 @@ def test_a_shuffle_loses_no_image_and_leaves_no_small_class_but_the_root(nodes):
     assert all(sum(each.kept.values()) == min(each.images, 30) for each in merged)
 
 
+@pytest.mark.parametrize(
+    "pairs",
+    [
+        "animal dog\ndog pug\n",
+        "animal\tdog\rdog\tpug",
+        "child parent\ndog animal\npug dog\n",
+        "Our breeds\r\n\r\nNote;Child;Parent\r\nbig;Dog;Animal\r\n;;\r\n;Pug;Dog\r\n",
+    ],
+)
+def test_a_hierarchy_as_people_save_it(tmp_path, pairs):
+    (tmp_path / "classes.csv").write_text("Name;Images;Class\nBeast;50;animal\nHound;40;dog\nLapdog;3;pug\nTotal;93;")
+    (tmp_path / "pairs.txt").write_bytes(pairs.encode())
+    merged = vidspot.shuffle(tmp_path / "classes.csv", tmp_path / "pairs.txt")
+    assert [(each.name, each.kept) for each in merged] == [("animal", {"animal": 50, "dog": 40, "pug": 3})]
+
+
 def test_the_shuffle_of_imagenet_is_near_the_published_one(corpus):
     merged = vidspot.shuffle(corpus / "imagenet/classes.csv", corpus / "imagenet/parent_child.txt")
     assert len(merged) == pytest.approx(12_988, rel=0.015)

@@ -23,7 +23,7 @@ class _Passer:
 class Farm:
     def __init__(self, seed: int, passers: str = "cccTccccTc") -> None:
         """`passers` gives their order: c for a cow and T for a tractor."""
-        self._random = random = np.random.default_rng(seed)
+        random = np.random.default_rng(seed)
         self._passers, frame = [], 0
         for kind in passers:
             frame += int(random.uniform(6, 8) * FRAMES_PER_SECOND)

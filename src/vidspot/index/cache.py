@@ -16,6 +16,7 @@ import platformdirs
 import xxhash
 from numpy.typing import NDArray
 
+from vidspot.errors import InputError
 from vidspot.files import write_bytes
 
 OWN_FOLDER = "vidspot-index-"
@@ -76,6 +77,10 @@ def digest_of(*arrays: NDArray[Any]) -> str:
 def save_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
     content = io.BytesIO()
     np.savez_compressed(content, **arrays)
+    with contextlib.suppress(OSError):
+        cache_folder().mkdir(parents=True, exist_ok=True)
+    if not (cache_folder().is_dir() and os.access(cache_folder(), os.W_OK)):
+        raise InputError(f"{cache_folder()}: the index cannot be kept there; set VIDSPOT_CACHE to another folder")
     # Another run may be trimming this very folder away. What is not kept is computed again.
     with contextlib.suppress(FileNotFoundError):
         write_bytes(path, content.getbuffer())
@@ -97,7 +102,7 @@ def load_arrays(path: Path, *names: str) -> list[NDArray[Any]] | None:
     try:
         with path.open("rb") as file, np.load(file) as stored:
             return [stored[name] for name in names]
-    except FileNotFoundError:
+    except (FileNotFoundError, NotADirectoryError):
         return None
     except (EOFError, KeyError, ValueError, zipfile.BadZipFile, zlib.error):
         path.unlink(missing_ok=True)

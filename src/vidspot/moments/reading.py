@@ -153,7 +153,11 @@ def _column_names(header: list[str], origin: str) -> list[str | None]:
 def _is_total(record: dict[str, str]) -> bool:
     """A spreadsheet's closing row of sums, which names no video."""
     first = next(iter(record.values()))
-    return first.casefold().rstrip(":") in ("total", "totals", "sum") and record.get("video", first) == first
+    return is_total_word(first) and record.get("video", first) == first
+
+
+def is_total_word(cell: str) -> bool:
+    return cell.casefold().rstrip(":") in ("total", "totals", "sum")
 
 
 def _decimal_marks(records: list[dict[str, str]], separator: str) -> set[str]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from vidspot.errors import InputError
 from vidspot.moments.cells import csv_text, save_csv
 from vidspot.moments.collection import label_key
-from vidspot.moments.reading import rows_of, rows_under, text_of
+from vidspot.moments.reading import is_total_word, rows_of, rows_under, text_of
 from vidspot.moments.spelling import parse_frame
 from vidspot.papers.shuffle import MergedClass
 
@@ -32,9 +32,9 @@ def read_classes(path: Path) -> Classes:
         )
     column, rows = found
     for number, row in rows:
-        name = next((cell for header, cell in row.items() if header and header != column), "")
-        is_total = number == rows[-1][0] and name.casefold().rstrip(":") in ("total", "totals", "sum")
-        if is_total or (name.startswith("# ") and not row.get(column)):
+        name = next((row[header] for header in ("class", *row) if header in row and header not in ("", column)), "")
+        is_total = number == rows[-1][0] and is_total_word(next(iter(row.values())))
+        if is_total or (name.startswith(("# ", "```")) and not row.get(column)):
             continue
         if not name or seen.setdefault(label_key(name), number) != number:
             raise InputError(
@@ -53,20 +53,12 @@ def read_classes(path: Path) -> Classes:
 
 def read_parents(path: Path, known: Sequence[str]) -> dict[str, str]:
     """Of a class's several parents, the first in the alphabet is taken. Names are spelled as in `known`."""
-    text, spelling = text_of(path), {label_key(name): name for name in known}
-    separator = max("\t;, ", key=lambda mark: len(re.findall(f"(?m)^[^{mark}\n]+{mark}+[^{mark}\n]+{mark}*$", text)))
-    rows = [(number, [cell for cell in cells if cell]) for number, cells in rows_of(text, separator, path)]
-    rows = [(number, cells) for number, cells in rows if cells and not cells[0].startswith("#")]
-    step = 1
-    for place, (_, cells) in enumerate(rows):
-        if sorted(names := [cell.casefold() for cell in cells]) == ["child", "parent"]:
-            rows, step = rows[place + 1 :], 1 if names[0] == "parent" else -1
-            break
+    spelling = {label_key(name): name for name in known}
     parents: dict[str, set[str]] = {}
-    for number, cells in rows:
+    for number, cells in _pairs(path):
         if len(cells) != 2:
             raise InputError(f"{path}, row {number}: is not a parent and a child")
-        parent, child = (spelling.setdefault(label_key(cell), cell) for cell in cells[::step])
+        parent, child = (spelling.setdefault(label_key(cell), cell) for cell in cells)
         parents.setdefault(child, set()).add(parent)
     if not parents.keys() & set(known):
         raise InputError(f"{path}: gives no parent to any class of the table")
@@ -75,6 +67,20 @@ def read_parents(path: Path, known: Sequence[str]) -> dict[str, str]:
     except graphlib.CycleError as error:
         raise InputError(f"{path}: {error.args[1][0]!r} is its own ancestor") from None
     return {child: min(own, key=label_key) for child, own in parents.items()}
+
+
+def _pairs(path: Path) -> list[tuple[int, list[str]]]:
+    """The filled cells of each row, with its number. Without a header, the parent is first."""
+    text = re.sub("\r\n?", "\n", text_of(path))
+    if (records := rows_under({"parent", "child"}, text, path)) is not None:
+        rows = [(number, [record.get("parent", ""), record.get("child", "")]) for number, record in records]
+    else:
+        separator = max("\t;, ", key=lambda c: len(re.findall(f"(?m)^[^{c}\n]+{c}+[^{c}\n]+{c}*$", text)))
+        rows = list(rows_of(text, separator, path))
+        if rows and sorted(names := [cell.casefold() for cell in rows[0][1]]) == ["child", "parent"]:
+            rows = [(number, cells if names[0] == "parent" else cells[::-1]) for number, cells in rows[1:]]
+    filled = ((number, [cell for cell in cells if cell]) for number, cells in rows)
+    return [(number, cells) for number, cells in filled if cells and not cells[0].startswith(("#", "```"))]
 
 
 def write_merged(merged: Sequence[MergedClass], titles: Mapping[str, str], path: Path) -> None:
