@@ -10,7 +10,7 @@ from vidspot.detect.brief import BriefFinder
 from vidspot.detect.brief_learning import RHYTHM_SECONDS, Movement, learn_brief
 from vidspot.detect.examples import Mark, Still, examples_of, key_frames_of, labels_of, span_of, usual_interval_seconds
 from vidspot.detect.movement import followed
-from vidspot.detect.pace import Pace, pace_of
+from vidspot.detect.pace import Pace, paces_of
 from vidspot.detect.sampling import among, meaning_frames, scan_frames, some
 from vidspot.detect.slow import SlowFinder, learn_slow
 from vidspot.detect.spans.clips import ClipFinder, learn_clips
@@ -58,7 +58,7 @@ def learn_default(marks: Sequence[Mark], stills: Sequence[Still], skipped: Colle
 
 def _learn_key_frames(marks: Sequence[Mark], stills: Sequence[Still]) -> list[DefaultFinder]:
     finders: list[DefaultFinder] = []
-    paces = {label: pace_of(examples_of(label, marks)) for label in labels_of(marks)}
+    paces = paces_of(marks)
     slow = dict(paces)
     # Following the movement around the marks takes a dense decode, so it is tried only where there is doubt.
     is_doubtful = not all(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vidspot.detect.examples import Mark, by_footage
+from vidspot.detect.examples import Mark, by_footage, examples_of, labels_of
 from vidspot.detect.movement import followed
 from vidspot.detect.picking import nearest
 from vidspot.detect.sampling import SCAN_SECONDS, fine_frames, frames_between, scan_frames, some
@@ -39,20 +39,23 @@ class Pace:
     """How long the picture takes to become half as unlike the mark as it gets."""
 
 
-def pace_of(marks: Sequence[Mark]) -> Pace:
-    """Of one label's examples."""
-    measured = []
-    for footage, group in by_footage(some(marks, _MARKS_MEASURED)):
+def paces_of(marks: Sequence[Mark]) -> dict[str, Pace]:
+    """For each label. All are measured in one pass over each video, since their marks may share their GOPs."""
+    examples = {label: examples_of(label, marks) for label in labels_of(marks)}
+    measured: dict[str, list[tuple[float, ...]]] = {label: [] for label in examples}
+    for footage, group in by_footage(mark for own in examples.values() for mark in some(own, _MARKS_MEASURED)):
         scan = scan_frames(footage.timeline)
         places = [(mark, _look_frames(mark, scan), _pixel_frames(mark)) for mark in group]
         marked = [mark.frame for mark in group]
         wanted = followed(footage, np.concatenate([_frames_around(mark) for mark in group]))
         wanted[PIXELS] = np.concatenate([wanted[PIXELS], *(frames for _, _, frames in places)])
         footage.prepare(wanted | {LOOK: np.concatenate([marked, *(frames[frames >= 0] for _, frames, _ in places)])})
-        measured += [
-            (*_drift(mark, frames), _suddenness(mark, pixel_frames), _steadiness(mark))
-            for mark, frames, pixel_frames in places
-        ]
+        for mark, frames, pixel_frames in places:
+            measured[mark.label].append((*_drift(mark, frames), _suddenness(mark, pixel_frames), _steadiness(mark)))
+    return {label: _pace(examples[label], measured[label]) for label in examples}
+
+
+def _pace(marks: Sequence[Mark], measured: Sequence[tuple[float, ...]]) -> Pace:
     local_ratio, whole_ratio, half_life_local, half_life_whole, suddenness, steadiness = np.median(
         measured, axis=0
     ).tolist()

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from vidspot.detect import scenes
 from vidspot.detect.examples import Mark
 from vidspot.detect.finder import Request, Trace, score_of, views
-from vidspot.detect.pace import pace_of
+from vidspot.detect.pace import paces_of
 from vidspot.detect.picking import pick
 from vidspot.detect.refining import refine
 from vidspot.detect.sampling import SCAN_SECONDS, among, evenly, scan_frames
@@ -69,7 +69,7 @@ class StillsFinder:
             peaks = pick(times[scan], curve, SCAN_SECONDS)
             surest = peaks[np.argsort(-curve[peaks])[:3]]
             surest = surest[curve[surest] >= 1]
-            pace = pace_of([Mark(footage, int(scan[peak]), label) for peak in surest]) if len(surest) else None
+            pace = paces_of([Mark(footage, int(scan[peak]), label) for peak in surest]).get(label)
             if pace is None or not (pace.is_gradual or (pace.is_lasting and not pace.is_sudden)):
                 return self._search_every_frame(footage, scan, curves)
             gaps_seconds.append(max(4 * pace.half_life_seconds, 2 * SCAN_SECONDS))

@@ -8,7 +8,7 @@ import numpy as np
 from vidspot.detect.examples import Mark, by_footage, examples_of, labels_of
 from vidspot.detect.movement import Window, followed
 from vidspot.detect.overlap import overlaps
-from vidspot.detect.pace import pace_of
+from vidspot.detect.pace import paces_of
 from vidspot.features import PIXELS
 
 _SURE_FRAMES = 3
@@ -51,7 +51,7 @@ def _wider_twins(group: Sequence[Mark], example_count: int) -> Iterator[Mark]:
 
 
 def _is_passing(mark: Mark) -> bool:
-    pace = pace_of([mark])
+    pace = paces_of([mark])[mark.label]
     return pace.is_gradual and pace.is_steady
 
 

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from vidspot.index.cache import load_arrays, save_arrays
 from vidspot.media import Frames
 
-_BYTES_IN_MEMORY = 8 * 2**20
+_BYTES_IN_MEMORY = 24 * 2**20
 _load = load_arrays
 
 
