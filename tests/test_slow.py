@@ -146,6 +146,13 @@ def test_a_still_as_phones_and_laptops_save_it(farm, tmp_path, name):
     assert_found(vidspot.find(video, like=tmp_path / name), frames, WITHIN)
 
 
+@pytest.mark.parametrize("size", [(640, 360), (640, 480), (640, 640)])
+def test_a_screenshot_loses_its_bars_and_no_more(tmp_path, size):
+    picture = backdrop(0, *size)
+    ImageOps.pad(Image.fromarray(picture), (640, 2000)).save(tmp_path / "a.png")
+    assert np.array_equal(read_still(tmp_path / "a.png"), picture)
+
+
 def test_a_still_keeps_its_videos_own_bars_and_its_darkness(tmp_path):
     boxed = ImageOps.pad(Image.fromarray(backdrop(0, 120, 90)), (160, 90))
     lamp = ImageOps.expand(Image.fromarray(backdrop(0, 20, 30)), (90, 30))

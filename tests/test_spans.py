@@ -10,6 +10,8 @@ import vidspot
 from vidspot import Detector, InputError, Moment
 from vidspot.demo.yard import Act, yard_pictures
 from vidspot.detect.overlap import overlaps
+from vidspot.detect.spans.fitting import fit
+from vidspot.detect.spans.roles import Lesson
 
 JUMPS = [Act(2, 1.2, 0), Act(7, 1.4, 2), Act(13, 1, 1), Act(19, 1.7, 0), Act(25, 0.8, 2), Act(34, 1.2, 1)]
 IN_A_ROW = [Act(39 + 1.2 * number, 1.2, 2) for number in range(3)]
@@ -49,6 +51,19 @@ def night(folder):
     return encode(
         folder / "night.mp4", (picture for n, picture in enumerate(yard_pictures(acts, 160)) if n % 5 == 0), 5
     )
+
+
+def test_in_an_edited_film_look_gets_no_credit_for_telling_the_marks_shots_from_the_others():
+    random, shots = np.random.default_rng(0), np.repeat(np.arange(20), 40)
+    looks, examples = random.normal(size=(20, 3, 3, 8)), np.array([[210.0, 228], [570, 588]])
+    looks[14] = looks[5]
+    drift = random.normal(0, 0.03, (800, 6, 1, 1, 4))
+    for start in 210, 570:
+        drift[start : start + 18] += np.repeat(0.04 * np.eye(4)[:3], 6, axis=0)[:, None, None, None]
+    channels = {"layout": looks[shots].astype(np.float32), "drift": drift.astype(np.float32)}
+    lesson = Lesson(channels, shots, np.arange(800) // 400, examples, np.empty((0, 2)))
+    assert fit(lesson, 0.1).mix == {"drift": 1}
+    assert "layout" in fit(replace(lesson, is_by_video=True), 0.1).mix
 
 
 def test_a_span_that_is_marked_twice_teaches_once(yard):

@@ -64,9 +64,12 @@ def compare(
     trials = contest.run(entrants, shares_index=shares_index)
     if output:
         counts = sum(row.match for row in contest.truth), len(contest.truth.videos)
+        near = (
+            f"{rule.tolerance.time_seconds:g} s" if rule.tolerance.frame is None else f"{rule.tolerance.frame} frames"
+        )
         about = (
             f"True moments: {counts[0]}, not counting the marks. Videos: {counts[1]}. F is at the default threshold; "
-            f"a key frame is right within {within}, and a span at an overlap of {overlap:g}. Seconds are for "
+            f"a key frame is right within {near}, and a span at an overlap of {overlap:g}. Seconds are for "
             f"learning and searching, {'with a shared index' if shares_index else 'each from an empty index'}."
         )
         write_report(trials, about, Path(output))

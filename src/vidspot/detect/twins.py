@@ -13,7 +13,7 @@ from vidspot.features import PIXELS
 
 _SURE_FRAMES = 3
 """No rhythm can be followed in so few."""
-_SLIP_SECONDS, _WIDEST_SECONDS = 1 / 3, 1.25
+_SHORT_SECONDS, _WIDEST_SECONDS = 1 / 3, 1.25
 _SAME_SPAN, _BEAT_RATIO = 0.5, 2.5
 _STEPS, _CONTEXT_GAPS = 8, 1.5
 _RETURN = 0.9
@@ -46,7 +46,7 @@ def _wider_twins(group: Sequence[Mark], example_count: int) -> Iterator[Mark]:
         if gap_seconds > _WIDEST_SECONDS or is_beat or _comes_round(group[number], gap_seconds):
             continue
         # A faint rhythm can hide in a camera's shake, so all but the shortest gaps need a second sign.
-        if gap_seconds <= _SLIP_SECONDS or example_count > 2 or _is_passing(group[number]):
+        if gap_seconds <= _SHORT_SECONDS or example_count > 2 or _is_passing(group[number]):
             yield group[number + 1]
 
 

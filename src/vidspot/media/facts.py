@@ -85,9 +85,8 @@ def _are_sound(path: Path, stream: av.VideoStream, entries: Sequence[IndexEntry]
     is_malformed, file_bytes = malformation_test(stream), path.stat().st_size
     with path.open("rb", buffering=0) as file:
         for entry in entries:
-            if not 0 < entry.size <= file_bytes - file.seek(entry.pos) or is_malformed(
-                file.read(HEAD_BYTES), entry.size
-            ):
+            size_bytes, left_bytes = entry.size, file_bytes - file.seek(entry.pos)
+            if not 0 < size_bytes <= left_bytes or is_malformed(file.read(HEAD_BYTES), size_bytes):
                 return False
     return True
 

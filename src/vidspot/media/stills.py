@@ -47,9 +47,11 @@ def _without_bars(picture: Picture) -> Picture:
         is_tall = width / height < aspect
         black_shares = is_black.mean(int(is_tall))
         bar = round((height - width / aspect if is_tall else width - height * aspect) / 2)
-        inside, edge = black_shares[bar : len(black_shares) - bar], max(len(black_shares) // 50, 1)
-        has_bars = bar > 0 and min(black_shares[:bar].mean(), black_shares[-bar:].mean()) > _MOSTLY
-        if has_bars and len(inside) and max(inside[:edge].mean(), inside[-edge:].mean()) < 0.5:
+        edge = max(len(black_shares) // 50, 1)
+        if bar > edge and all(
+            min(side[:bar].mean(), side[bar - edge : bar].mean()) > _MOSTLY and side[bar : bar + edge].mean() < 0.5
+            for side in (black_shares, black_shares[::-1])
+        ):
             return picture[bar:-bar] if is_tall else picture[:, bar:-bar]
     return picture
 

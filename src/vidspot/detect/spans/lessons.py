@@ -49,7 +49,7 @@ def lesson_of(examples: Sequence[Mark], rivals: Sequence[Mark], step_seconds: fl
         parts.append(
             replace(whole, groups=nearest(middles, taken), examples=places[is_example], rivals=places[~is_example])
         )
-    return joined(parts)
+    return replace(joined(parts), is_by_video=by_video)
 
 
 def passage_of(footage: Footage, scan: Frames, seconds: Floats, step_seconds: float, names: Collection[str]) -> Lesson:

@@ -15,6 +15,8 @@ from vidspot.media import Frames
 _SHARPNESS = 3
 _MOST_INSIDE, _MOST_RIVAL, _MOST_OUTSIDE = 400, 200, 700
 """Instants to learn from."""
+_ENOUGH_ELSE = 0.5
+"""Of the marks' length."""
 _BLUR = 0.36
 """Of a phase's length: how uncertain its place is."""
 
@@ -34,6 +36,8 @@ class Lesson:
     """(start, end) of each."""
     rivals: Floats
     """Counter-examples, and other labels' marks."""
+    is_by_video: bool = False
+    """The examples are from several videos, which are the groups."""
 
 
 class Roles(NamedTuple):
@@ -43,6 +47,11 @@ class Roles(NamedTuple):
     is_rival: Mask
     is_outside: Mask
     groups: Frames
+    is_fair: Mask
+    """What channels are judged on. In an edited film, that is the marks' own shots, if those hold enough else.
+
+    Look would tell the marks from the other shots without telling the action at all.
+    """
 
     @classmethod
     def of(cls, lesson: Lesson, form: Form) -> "Roles":
@@ -54,7 +63,9 @@ class Roles(NamedTuple):
             targets = np.maximum(targets, -np.diff(past).astype(np.float32))
         is_inside = covered(lesson.examples, count)
         is_rival = covered(lesson.rivals, count) & ~is_inside
-        return cls(targets, is_inside, is_rival, ~is_inside & ~is_rival, lesson.groups)
+        is_fair = np.isin(lesson.shots, lesson.shots[is_inside]) | is_rival | lesson.is_by_video
+        is_fair |= np.count_nonzero(is_fair & ~is_inside) < _ENOUGH_ELSE * np.count_nonzero(is_inside)
+        return cls(targets, is_inside, is_rival, ~is_inside & ~is_rival, lesson.groups, is_fair)
 
     @property
     def group_count(self) -> int:

@@ -7,7 +7,7 @@ import numpy as np
 
 from vidspot.detect.ridge import Channels, Mix
 from vidspot.detect.spans.instants import CHANNELS
-from vidspot.detect.spans.roles import Roles, similarity
+from vidspot.detect.spans.roles import Mask, Roles, similarity
 from vidspot.features import Floats
 
 _FAVOUR = 4
@@ -39,7 +39,7 @@ def weigh(vectors: Channels, clarity: Mapping[str, float], roles: Roles, *, is_l
         # Leaving out one of few marks is a noisy test, so how the marks stand out when none is left out counts too.
         for each, share in (roles, roles.group_count - 1), (roles.as_one(), _LONE_TRUST[name]):
             if share:
-                action, state = _merits(name, each.contrast(rows, rows), roles)
+                action, state = _merits(name, each.contrast(rows, rows), roles, is_long)
                 as_action[name] += share * clarity[name] * action
                 if state is not None:
                     as_state[name] = as_state.get(name, 0) + share * clarity[name] * state
@@ -56,24 +56,25 @@ def weigh(vectors: Channels, clarity: Mapping[str, float], roles: Roles, *, is_l
     return Weighing({name: share / sum(mix.values()) for name, share in mix.items()}, bool(is_ordered))
 
 
-def _merits(name: str, curves: Floats, roles: Roles) -> tuple[float, float | None]:
+def _merits(name: str, curves: Floats, roles: Roles, is_long: bool) -> tuple[float, float | None]:
     """How well a channel's curves tell the marks as an action; and as a state, if it is steady in them."""
-    as_action = _correlation(curves, roles.targets)
+    as_action = _correlation(curves[roles.is_fair], roles.targets[roles.is_fair])
     if name == "sound":  # It may be steady all through an action, and still be what tells it.
         as_action = max(as_action, _STEADY_SOUND * _correlation(curves.mean(1), roles.targets.sum(1)))
     levels = roles.levels(curves - np.percentile(curves, 5, axis=0) * (not roles.is_inside.all()))
     # Drift is measured against the seconds around it, so it fades in whatever lasts.
     is_steady = name != "drift" and (levels.sum() - levels.trace()) / 2 > _STEADY * levels.trace() > 0
-    return as_action, _merit_as_state(curves.mean(1), roles) if is_steady else None
+    # What lasts long may well be a shot of its own.
+    return as_action, _merit_as_state(curves.mean(1), roles, roles.is_fair | is_long) if is_steady else None
 
 
-def _merit_as_state(curve: Floats, roles: Roles) -> float:
+def _merit_as_state(curve: Floats, roles: Roles, is_fair: Mask) -> float:
     """A state may fill much of its surroundings, unmarked. So it is also judged without those that are most like it."""
     is_plain = ~roles.is_outside
     if roles.is_outside.any():
         is_plain |= curve <= np.percentile(curve[roles.is_outside], 100 * (1 - _PERHAPS_UNMARKED))
     inside = roles.is_inside.astype(np.float32)
-    return (_correlation(curve, inside) + _correlation(curve[is_plain], inside[is_plain])) / 2
+    return sum(_correlation(curve[mask], inside[mask]) for mask in (is_fair, is_fair & is_plain)) / 2
 
 
 def _correlation(curves: Floats, targets: Floats) -> float:
