@@ -62,8 +62,8 @@ def test_in_an_edited_film_look_gets_no_credit_for_telling_the_marks_shots_from_
         drift[start : start + 18] += np.repeat(0.04 * np.eye(4)[:3], 6, axis=0)[:, None, None, None]
     channels = {"layout": looks[shots].astype(np.float32), "drift": drift.astype(np.float32)}
     lesson = Lesson(channels, shots, np.arange(800) // 400, examples, np.empty((0, 2)))
-    assert fit(lesson, 0.1).mix == {"drift": 1}
-    assert "layout" in fit(replace(lesson, is_by_video=True), 0.1).mix
+    assert fit(lesson, 0.1, within_shots=True).mix == {"drift": 1}
+    assert "layout" in fit(lesson, 0.1).mix
 
 
 def test_a_span_that_is_marked_twice_teaches_once(yard):

@@ -149,7 +149,7 @@ class Video:
         with Video(self.chapters[0].path, self.chapters[0].timeline) as trial:
             try:
                 tried, true = [*trial._rendered(numbers, render, "gpu")], [*trial._rendered(numbers, render)]
-            except (RuntimeError, ValueError, UnreadableVideo):
+            except (av.FFmpegError, RuntimeError, ValueError, UnreadableVideo):
                 return False
         return not trial.has_new_damage and all(
             np.array_equal(a, b) for (_, a), (_, b) in zip(tried, true, strict=True)

@@ -64,11 +64,11 @@ class Model:
         return np.asarray(similarity(vectors, self.rows) @ self.weights - self.offsets)
 
 
-def fit(lesson: Lesson, step_seconds: float, *, are_clips: bool = False) -> Model:
+def fit(lesson: Lesson, step_seconds: float, *, are_clips: bool = False, within_shots: bool = False) -> Model:
     shots = lesson.shots[np.clip(np.rint(lesson.examples).astype(int) + np.array([1, -2]), 0, len(lesson.shots) - 1)]
     shortest, usual, longest = np.percentile(np.diff(lesson.examples), [25, 50, 75]).tolist()
     form = Form(shortest, usual, longest, True, bool(np.mean(shots[:, 0] != shots[:, 1]) > 0.25))
-    roles = Roles.of(lesson, form)
+    roles = Roles.of(lesson, form, within_shots=within_shots)
     scales, clarity = _scales(lesson.channels, roles)
     vectors = scales.apply(lesson.channels, lesson.channels)
     mix, is_ordered = weigh(vectors, clarity, roles, is_long=usual * step_seconds >= _LONG_SECONDS)

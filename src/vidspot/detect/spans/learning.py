@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from vidspot.detect.sampling import some
 from vidspot.detect.spans.finder import Action, SpanFinder
 from vidspot.detect.spans.fitting import fit
 from vidspot.detect.spans.instants import FINEST_STEP_SECONDS
-from vidspot.detect.spans.lessons import lesson_of
+from vidspot.detect.spans.lessons import are_left_out_by_video, lesson_of
 from vidspot.detect.spans.roles import Lesson
 from vidspot.detect.spans.setting import SAME_PLACE, Setting, setting_of
 
@@ -29,7 +30,10 @@ def learn_spans(marks: Sequence[Mark], labels: Sequence[str]) -> list[SpanFinder
         examples = examples_of(label, marks)
         step_seconds = step_of(examples)
         lesson = lesson_of(some(examples, _MOST_EXAMPLES), rivals_of(label, marks, settings), step_seconds)
-        actions.setdefault(step_seconds, []).append(action_of(label, lesson, step_seconds, settings[label]))
+        action = action_of(
+            label, lesson, step_seconds, settings[label], within_shots=not are_left_out_by_video(examples)
+        )
+        actions.setdefault(step_seconds, []).append(action)
     return [SpanFinder(step_seconds, group) for step_seconds, group in actions.items()]
 
 
@@ -38,11 +42,20 @@ def step_of(examples: Sequence[Mark]) -> float:
     return float(_STEPS_SECONDS[fits].max(initial=_STEPS_SECONDS[0]))
 
 
-def action_of(label: str, lesson: Lesson, step_seconds: float, setting: Setting, *, are_clips: bool = False) -> Action:
-    model, mute_model = fit(lesson, step_seconds, are_clips=are_clips), None
+def action_of(
+    label: str,
+    lesson: Lesson,
+    step_seconds: float,
+    setting: Setting,
+    *,
+    are_clips: bool = False,
+    within_shots: bool = False,
+) -> Action:
+    fitted = partial(fit, step_seconds=step_seconds, are_clips=are_clips, within_shots=within_shots)
+    model, mute_model = fitted(lesson), None
     if 0 < model.mix.get("sound", 0) < ONLY_BY_SOUND:
         seen = {name: values for name, values in lesson.channels.items() if name != "sound"}
-        mute_model = fit(replace(lesson, channels=seen), step_seconds, are_clips=are_clips)
+        mute_model = fitted(replace(lesson, channels=seen))
     return Action(label, model, mute_model, setting)
 
 

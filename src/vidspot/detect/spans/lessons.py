@@ -22,13 +22,17 @@ _SHOTS_APART = 100
 _NO_SPANS = np.empty((0, 2))
 
 
+def are_left_out_by_video(examples: Sequence[Mark]) -> bool:
+    """Marks in one video are more alike than a new instance will be, so if they can be, they go together."""
+    return len({mark.footage for mark in examples}) > 2
+
+
 def lesson_of(examples: Sequence[Mark], rivals: Sequence[Mark], step_seconds: float) -> Lesson:
     """With as much of the examples' surroundings as there is room for."""
     can_hear = all(len(mark.footage.sound) for mark in examples)
     names = [name for name in instants.CHANNELS if can_hear or name != "sound"]
     reach = int(np.clip(_ALL_SURROUNDINGS_STEPS / 2 / len(examples), _LEAST_REACH_STEPS, _MOST_REACH_STEPS))
-    # Marks in one video are more alike than a new instance will be, so where they can be they are left out together.
-    by_video, parts = len({mark.footage for mark in examples}) > 2, []
+    by_video, parts = are_left_out_by_video(examples), []
     for footage, group in by_footage([*examples, *rivals]):
         timeline, scan = footage.timeline, scan_frames(footage.timeline)
         seconds, is_example = lattice_seconds(timeline, step_seconds), np.array([mark in examples for mark in group])
@@ -49,7 +53,7 @@ def lesson_of(examples: Sequence[Mark], rivals: Sequence[Mark], step_seconds: fl
         parts.append(
             replace(whole, groups=nearest(middles, taken), examples=places[is_example], rivals=places[~is_example])
         )
-    return replace(joined(parts), is_by_video=by_video)
+    return joined(parts)
 
 
 def passage_of(footage: Footage, scan: Frames, seconds: Floats, step_seconds: float, names: Collection[str]) -> Lesson:

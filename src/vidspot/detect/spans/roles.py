@@ -36,8 +36,6 @@ class Lesson:
     """(start, end) of each."""
     rivals: Floats
     """Counter-examples, and other labels' marks."""
-    is_by_video: bool = False
-    """The examples are from several videos, which are the groups."""
 
 
 class Roles(NamedTuple):
@@ -54,7 +52,7 @@ class Roles(NamedTuple):
     """
 
     @classmethod
-    def of(cls, lesson: Lesson, form: Form) -> "Roles":
+    def of(cls, lesson: Lesson, form: Form, *, within_shots: bool = False) -> "Roles":
         count = len(lesson.shots)
         middles, targets = np.arange(count)[:, None] + 0.5, np.zeros((count, PHASES), np.float32)
         for start, end in lesson.examples:
@@ -63,9 +61,9 @@ class Roles(NamedTuple):
             targets = np.maximum(targets, -np.diff(past).astype(np.float32))
         is_inside = covered(lesson.examples, count)
         is_rival = covered(lesson.rivals, count) & ~is_inside
-        is_fair = np.isin(lesson.shots, lesson.shots[is_inside]) | is_rival | lesson.is_by_video
-        is_fair |= np.count_nonzero(is_fair & ~is_inside) < _ENOUGH_ELSE * np.count_nonzero(is_inside)
-        return cls(targets, is_inside, is_rival, ~is_inside & ~is_rival, lesson.groups, is_fair)
+        is_outside, is_fair = ~is_inside & ~is_rival, np.isin(lesson.shots, lesson.shots[is_inside]) | is_rival
+        is_fair |= not within_shots or (is_fair & is_outside).sum() < _ENOUGH_ELSE * is_inside.sum()
+        return cls(targets, is_inside, is_rival, is_outside, lesson.groups, is_fair)
 
     @property
     def group_count(self) -> int:
