@@ -67,6 +67,7 @@ def plain(tmp_path_factory):
 def test_seeking_and_reading_through_agree(tmp_path, name):
     codec, options = FILES[name]
     video = Video(encode(tmp_path / name, numbered(COUNT), codec=codec, options=options))
+    assert info(video.path) == facts_of(video.timeline)
     assert_frames_show(video, range(COUNT))
     assert video.timeline.times_seconds == pytest.approx(np.arange(COUNT) / 25, abs=0.001)
     assert not video.timeline.damage

@@ -14,7 +14,8 @@ from vidspot.media.joined import joined_video
 
 Result = TypeVar("Result")
 
-_MOST_STRETCHES, _LONGEST_STRETCH_MINUTES = 16, 10
+_MOST_STRETCHES, _LONGEST_STRETCH_MINUTES = 64, 10
+"""Many short ones, so that no worker waits long for the last."""
 
 
 class Job(ABC, Generic[Result]):

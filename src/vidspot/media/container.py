@@ -24,8 +24,8 @@ MOST_PIXELS, _PADDING = 100 * 10**6, 2
 """12K cinema cameras have 80 million."""
 
 
-def open_video(path: Path, *, on_gpu: bool = False) -> tuple[InputContainer, av.VideoStream]:
-    """The container and its first track of moving pictures."""
+def open_video(path: Path, *, on_gpu: bool = False, is_hasty: bool = False) -> tuple[InputContainer, av.VideoStream]:
+    """The container and its first track of moving pictures. In haste, FFmpeg tries one packet and not several."""
     if not path.is_file():
         raise UnreadableVideo(f"{path}: {'is not a file' if path.exists() else 'no such file'}")
     options = {"protocol_whitelist": "file", "format_whitelist": _SELF_CONTAINED_FORMATS}
@@ -33,7 +33,7 @@ def open_video(path: Path, *, on_gpu: bool = False) -> tuple[InputContainer, av.
         container = watched(
             lambda: av.open(
                 f"file:{path.absolute()}",
-                container_options=options,
+                container_options=options | ({"probesize": "32"} if is_hasty else {}),
                 # The limit also holds for the pictures that FFmpeg decodes to learn about a stream.
                 options={"max_pixels": str(_PADDING * MOST_PIXELS)},
                 hwaccel=HWAccel("cuda") if on_gpu else None,

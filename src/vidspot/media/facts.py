@@ -11,6 +11,7 @@ import numpy as np
 from av.container import InputContainer
 from av.index import IndexEntry
 
+from vidspot.errors import UnreadableVideo
 from vidspot.media.container import open_video, packets
 from vidspot.media.demux import HEAD_BYTES, malformation_test
 from vidspot.media.survey import REORDER_PACKETS, displayed_size, end_seconds_of, recorded_at
@@ -49,7 +50,10 @@ def facts_of(timeline: Timeline) -> VideoInfo:
 
 def facts_at_a_glance(path: Path) -> VideoInfo | None:
     """Reads only the first bytes of most packets. None unless the file is an MP4 with nothing odd about it."""
-    container, stream = open_video(path)
+    try:
+        container, stream = open_video(path, is_hasty=True)
+    except UnreadableVideo:  # Some formats show their tracks only to a longer look.
+        return None
     with container:
         if not container.format.name.startswith("mov"):
             return None
