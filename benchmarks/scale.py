@@ -33,20 +33,21 @@ from vidspot.media import write_video
 
 FOLDER = Path(sys.argv[1]).absolute()
 _LOOP_SECONDS = 300
-_DECODE = "import av, itertools, sys; [0 for _ in itertools.islice(av.open(sys.argv[1]).decode(video=0), 1500)]"
+_DECODE = "import av, itertools, sys; [0 for _ in itertools.islice(av.open(sys.argv[1]).decode(video=0), 2500)]"
 
 
-def timed(name: str, *words: object, cache: Path | None = None) -> tuple[float, str]:
-    """Memory is the peak of all the command's processes together."""
+def timed(name: str, *words: object, cache: Path | None = None, watches_memory: bool = True) -> tuple[float, str]:
+    """Memory is the peak of all the command's processes together. Watching it takes a share of a core."""
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile("w+") as table:
         command, start, peak_bytes = [sys.executable, "-m", "vidspot", *map(str, words)], time.perf_counter(), 0
         with psutil.Popen(command, stdout=table, env=os.environ | {"VIDSPOT_CACHE": str(cache or folder)}) as run:
-            while run.poll() is None:
+            while watches_memory and run.poll() is None:
                 with contextlib.suppress(psutil.Error):
                     peak_bytes = max(peak_bytes, sum(each.memory_info().rss for each in [run, *run.children()]))
                 time.sleep(0.05)
         seconds = time.perf_counter() - start
-        print(f"{name:28}{seconds:8.1f} s {peak_bytes / 1e6:6.0f} MB  exit {run.returncode}", flush=True)
+        memory = f"{peak_bytes / 1e6:6.0f} MB" if watches_memory else ""
+        print(f"{name:28}{seconds:8.1f} s {memory}  exit {run.returncode}", flush=True)
         table.seek(0)
         return seconds, table.read()
 
@@ -134,7 +135,8 @@ def workers(video: str, detector: str) -> None:
             worker = "-m", "distributed.cli.dask_worker", client.scheduler.address, "--nthreads", 1, "--no-nanny"
             with on_cores(count, *worker, "--host", "127.0.0.1", "--no-dashboard"):
                 client.wait_for_workers(count)
-                searches.append(timed(f"{count} workers", "find", video, "--like", detector, "--scheduler", worker[2]))
+                search = "find", video, "--like", detector, "--scheduler", worker[2]
+                searches.append(timed(f"{count} workers", *search, watches_memory=False))
     _, table = timed("no cluster", "find", video, "--like", detector)
     gain, floor = searches[0][0] / searches[1][0], decodes[0] / decodes[1]
     print(f"Two workers gain {gain:.2f}, and two decodes {floor:.2f}: {gain / floor:.0%}.")
