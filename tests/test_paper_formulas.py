@@ -172,6 +172,7 @@ def test_a_shuffle_loses_no_image_and_leaves_no_small_class_but_the_root(nodes):
         "animal dog\ndog pug\n",
         "animal\tdog\rdog\tpug",
         "child parent\ndog animal\npug dog\n",
+        "Our three breeds\n\nchild parent\ndog animal\npug dog\n",
         "Our breeds\r\n\r\nNote;Child;Parent\r\nbig;Dog;Animal\r\n;;\r\n;Pug;Dog\r\n",
     ],
 )

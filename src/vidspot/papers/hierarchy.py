@@ -33,7 +33,7 @@ def read_classes(path: Path) -> Classes:
     column, rows = found
     for number, row in rows:
         name = next((row[header] for header in ("class", *row) if header in row and header not in ("", column)), "")
-        is_total = number == rows[-1][0] and is_total_word(next(iter(row.values())))
+        is_total = number == rows[-1][0] and is_total_word(next(filter(None, row.values()), ""))
         if is_total or (name.startswith(("# ", "```")) and not row.get(column)):
             continue
         if not name or seen.setdefault(label_key(name), number) != number:
@@ -77,8 +77,10 @@ def _pairs(path: Path) -> list[tuple[int, list[str]]]:
     else:
         separator = max("\t;, ", key=lambda c: len(re.findall(f"(?m)^[^{c}\n]+{c}+[^{c}\n]+{c}*$", text)))
         rows = list(rows_of(text, separator, path))
-        if rows and sorted(names := [cell.casefold() for cell in rows[0][1]]) == ["child", "parent"]:
-            rows = [(number, cells if names[0] == "parent" else cells[::-1]) for number, cells in rows[1:]]
+        for place, (_, header) in enumerate(rows):
+            if sorted(names := [cell.casefold() for cell in header if cell]) == ["child", "parent"]:
+                rows = [(number, cells if names[0] == "parent" else cells[::-1]) for number, cells in rows[place + 1 :]]
+                break
     filled = ((number, [cell for cell in cells if cell]) for number, cells in rows)
     return [(number, cells) for number, cells in filled if cells and not cells[0].startswith(("#", "```"))]
 
