@@ -23,8 +23,11 @@ def encode(
     **mux,
 ):
     """`ticks` gives each frame's stamp in frames; `prepare` may change the stream before it is written."""
+    options = dict(options or {})
+    if codec == "libx264":  # Or the same pictures give other footage each time, on processors with AVX-512.
+        options["x264-params"] = f"cpu-independent=1:{options.get('x264-params', '')}".rstrip(":")
     with av.open(str(path), "w", options=mux) as container:
-        stream = container.add_stream(codec, rate, options or {}, pix_fmt=pix_fmt)
+        stream = container.add_stream(codec, rate, options, pix_fmt=pix_fmt)
         track = None if sound is None else container.add_stream("aac", SAMPLE_RATE, layout="mono")
         for number, picture in enumerate(pictures):
             if number == 0:

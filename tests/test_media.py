@@ -308,3 +308,7 @@ def test_an_mp4_decodes_the_same_without_the_demuxer(corpus, tmp_path):
             assert all(np.array_equal(a, b) for (_, a), (_, b) in pairs), path
         assert demuxed.timeline.damage == usual.timeline.damage
     assert direct > len(paths) / 2
+
+
+def test_generated_footage_is_the_same_each_time(tmp_path):
+    assert len({encode(tmp_path / f"{number}.mp4", numbered(60)).read_bytes() for number in range(12)}) == 1
