@@ -126,9 +126,10 @@ def test_from_trimmed_clips(folder, yard):
     assert_spans(found, JUMPS + IN_A_ROW)
 
 
-def test_a_state_from_a_trimmed_clip(folder, night):
-    clip = encode(folder / "lying.mp4", yard_pictures([Act(-2, 20, 1, "lie")], 6))
-    assert_spans(vidspot.find(night, like=clip), LYING)
+@pytest.mark.parametrize("crf", ["21", "23", "38"])
+def test_a_state_from_a_trimmed_clip_however_it_was_compressed(folder, night, crf):
+    clip = encode(folder / f"lying{crf}.mp4", yard_pictures([Act(-2, 20, 1, "lie")], 6), options={"crf": crf})
+    assert_spans(vidspot.find(night, like=clip), LYING, 0.8)
 
 
 @pytest.mark.parametrize("counter", [{"time_seconds": 13.5}, {"time_seconds": 13, "end_time_seconds": 14}])

@@ -14,7 +14,7 @@ from vidspot.detect.ridge import Channels, Mix, mixed
 from vidspot.detect.spans.instants import CHANNELS, mirrored
 from vidspot.detect.spans.roles import Lesson, Roles, covered, similarity
 from vidspot.detect.spans.segmenting import PHASES, Form, mean_evidence, segment
-from vidspot.detect.spans.weighing import weigh
+from vidspot.detect.spans.weighing import weigh, without_encoding
 from vidspot.features import Floats, unit
 from vidspot.media import Frames
 
@@ -71,6 +71,8 @@ def fit(lesson: Lesson, step_seconds: float, *, are_clips: bool = False, within_
     roles = Roles.of(lesson, form, within_shots=within_shots)
     scales, clarity = _scales(lesson.channels, roles)
     vectors = scales.apply(lesson.channels, lesson.channels)
+    if are_clips and roles.is_outside.any():
+        clarity = without_encoding(vectors, clarity, roles)
     mix, is_ordered = weigh(vectors, clarity, roles, is_long=usual * step_seconds >= _LONG_SECONDS)
     form = replace(form, is_ordered=is_ordered)
     plain, turned = mixed(vectors, mix), mixed(scales.apply(mirrored(lesson.channels), mix), mix)

@@ -22,6 +22,8 @@ _LONG_STATE, _SHORT_STATE = 0.6, 4.0
 """The merit as a state, against the movement's merit as an action, that makes long or short marks a state."""
 _LONE_TRUST = {"drift": 1, "roaming": 1, "motion": 0.6, "sound": 0.95, "colour": 0.7, "layout": 0.65}
 """One mark stands out in any channel that varies. These are less likely to stand out by chance, or to mean "here"."""
+_ECHO, _ABOVE_ENCODING = (0.9, 0.97), (0.95, 0.985)
+"""From no to yes: cosines; and clarities, of three and six times the noise."""
 
 
 class Weighing(NamedTuple):
@@ -54,6 +56,19 @@ def weigh(vectors: Channels, clarity: Mapping[str, float], roles: Roles, *, is_l
     mix = {name: sum(part[name] for part in shares) for name in vectors} if shares else dict.fromkeys(vectors, 1.0)
     mix = {name: share for name, share in mix.items() if share >= _LEAST_SHARE * sum(mix.values())}
     return Weighing({name: share / sum(mix.values()) for name, share in mix.items()}, bool(is_ordered))
+
+
+def without_encoding(vectors: Channels, clarity: Mapping[str, float], roles: Roles) -> dict[str, float]:
+    """`clarity` for clips. They were encoded apart from the video, and that alone tells them from it, if faintly.
+
+    So where a clear channel finds their very picture in the video, a faint one that does not is not believed.
+    """
+    inside, echoes = roles.chosen[roles.is_inside[roles.chosen]], {}
+    for name, rows in vectors.items():
+        echoes[name] = np.interp(np.median((rows[inside] @ rows[roles.is_outside].T).max(1)), _ECHO, [0, 1])
+    witness = max(clarity[name] * echo for name, echo in echoes.items())
+    doubts = {name: (1 - echo) * np.interp(clarity[name], _ABOVE_ENCODING, [1, 0]) for name, echo in echoes.items()}
+    return {name: float(clarity[name] * (1 - witness * doubt)) for name, doubt in doubts.items()}
 
 
 def _merits(name: str, curves: Floats, roles: Roles, is_long: bool) -> tuple[float, float | None]:
