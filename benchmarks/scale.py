@@ -125,6 +125,7 @@ def workers(video: str, detector: str) -> None:
     from distributed import Client, LocalCluster
 
     decodes, searches = [], []
+    vidspot.Video(video).close()  # Reads it through, so that no run waits for the disk while another does not.
     for count in 1, 2:
         start = time.perf_counter()
         with on_cores(count, "-c", _DECODE, video) as processes:

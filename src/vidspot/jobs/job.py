@@ -16,6 +16,7 @@ Result = TypeVar("Result")
 
 _MOST_STRETCHES, _LONGEST_STRETCH_MINUTES = 64, 10
 """Many short ones, so that no worker waits long for the last."""
+_LEAST_SPLIT_SECONDS = 120
 
 
 class Job(ABC, Generic[Result]):
@@ -65,8 +66,8 @@ def take(job: Job[Any], step: Step) -> Outcome:
             if step.stretch:
                 job.index_ahead(video, step.stretch)
                 return None
-            if step.may_split and len(stretches := _stretches(video.timeline)) > 1:
-                return Split(stretches)
+            if step.may_split and video.timeline.duration_seconds >= _LEAST_SPLIT_SECONDS:
+                return Split(_stretches(video.timeline))
             result, timelines = job.run(video), (chapter.timeline for chapter in video.chapters)
             seconds, damage = zip(*((each.duration_seconds, each.damage) for each in timelines), strict=True)
             return Done(result, list(seconds), list(damage))
@@ -75,8 +76,8 @@ def take(job: Job[Any], step: Step) -> Outcome:
 
 
 def _stretches(timeline: Timeline) -> list[range]:
-    """Whole minutes, as the index's shards are."""
-    minutes = timeline.duration_seconds // 60
+    """Whole minutes, as the index's shards are. What is left over comes last, and fills the wait for the others."""
+    minutes = timeline.duration_seconds / 60
     length_minutes = int(np.clip(math.ceil(minutes / _MOST_STRETCHES), 1, _LONGEST_STRETCH_MINUTES))
     starts = np.searchsorted(timeline.times_seconds, 60 * np.arange(length_minutes, minutes, length_minutes))
     edges = sorted({0, *starts.tolist(), len(timeline)})
