@@ -11,6 +11,8 @@ from vidspot.errors import UnreadableVideo, VidspotError
 
 
 def main() -> None:
+    # Read when NumPy is imported. Idle BLAS threads would spin for a tenth of a second, on cores that decoding needs.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Tables are UTF-8 everywhere, also when Windows or an old locale would print something else.
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")

@@ -8,15 +8,25 @@ import numpy as np
 from vidspot.detect import hearing
 from vidspot.detect.brief import BriefFinder
 from vidspot.detect.brief_learning import RHYTHM_SECONDS, Movement, learn_brief
-from vidspot.detect.examples import Mark, Still, examples_of, key_frames_of, labels_of, span_of, usual_interval_seconds
+from vidspot.detect.examples import (
+    Mark,
+    Still,
+    examples_of,
+    key_frames_of,
+    labels_of,
+    prepare_together,
+    span_of,
+    usual_interval_seconds,
+)
 from vidspot.detect.movement import followed
 from vidspot.detect.pace import Pace, paces_of
 from vidspot.detect.sampling import among, meaning_frames, scan_frames, some
 from vidspot.detect.slow import SlowFinder, learn_slow
 from vidspot.detect.spans.clips import ClipFinder, learn_clips
-from vidspot.detect.spans.cycles import CycleFinder, learn_cycles
+from vidspot.detect.spans.cycles import CycleFinder, cycle_needs, learn_cycles
 from vidspot.detect.spans.finder import SpanFinder
-from vidspot.detect.spans.learning import learn_spans
+from vidspot.detect.spans.learning import learn_spans, span_needs
+from vidspot.detect.spans.setting import settings_of
 from vidspot.detect.stills import StillsFinder
 from vidspot.detect.stills_learning import learn_stills
 from vidspot.detect.twins import without_twins
@@ -36,23 +46,24 @@ def learn_default(marks: Sequence[Mark], stills: Sequence[Still], skipped: Colle
     """The marks of `skipped` labels serve only as contrast."""
     marks = without_twins(marks)
     labels = labels_of(mark for mark in marks if mark.end_frame)
-    spans = [span_of(mark, marks) for mark in marks if mark.label in labels]
-    clips = [label for label in labels if all(mark.is_whole_video for mark in examples_of(label, spans))]
     finders = _learn_key_frames(key_frames_of(mark for mark in marks if mark.label not in labels), stills)
-    if wanted := [label for label in labels if label not in clips]:
-        # First, since cycles look at every frame near a mark and spans at only some of those.
-        cycles = {label: learn_cycles(examples_of(label, spans)) for label in wanted}
-        span_finders = learn_spans(spans, wanted)
-        # Cycles go by movement alone. They come first, since their ends are the more exact.
-        seen = [
-            each.label
-            for finder in span_finders
-            for each in finder.actions
-            if each.model.mix.get("sound", 0) < _HEARD_SHARE
-        ]
-        finders += [*filter(None, map(cycles.get, seen)), *span_finders]
+    if set(labels) - set(skipped):
+        finders += _learn_spans([span_of(mark, marks) for mark in marks if mark.label in labels], labels, skipped)
+    return finders
+
+
+def _learn_spans(spans: Sequence[Mark], labels: Sequence[str], skipped: Collection[str]) -> list[DefaultFinder]:
+    clips = [label for label in labels if all(mark.is_whole_video for mark in examples_of(label, spans))]
+    ranges = {label: examples_of(label, spans) for label in labels if label not in clips}
+    prepare_together(need for label, own in ranges.items() for need in (*cycle_needs(own), *span_needs(spans, label)))
+    settings = settings_of(spans)
+    span_finders = learn_spans(spans, list(ranges), settings)
+    # Cycles go by movement alone. They come first, since their ends are the more exact.
+    actions = (action for finder in span_finders for action in finder.actions)
+    cycles = (learn_cycles(ranges[each.label]) for each in actions if each.model.mix.get("sound", 0) < _HEARD_SHARE)
+    finders: list[DefaultFinder] = [*filter(None, cycles), *span_finders]
     if wanted := [label for label in clips if label not in skipped]:
-        finders.append(learn_clips(spans, wanted))
+        finders.append(learn_clips(spans, wanted, settings))
     return finders
 
 

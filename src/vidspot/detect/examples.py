@@ -4,17 +4,21 @@ import itertools
 import math
 import statistics
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from vidspot.detect.sampling import evenly
+from vidspot.features import Feature
 from vidspot.index import Footage
-from vidspot.media import WHOLE_PICTURE, Crop, Picture, read_still, shrink
+from vidspot.media import WHOLE_PICTURE, Crop, Frames, Picture, read_still, shrink
 
 _FRAMES_OF_A_STRETCH = 5
+
+Need = tuple[Footage, Mapping[Feature, Frames]]
+"""What the index must hold for a step of learning."""
 
 
 @dataclass(frozen=True)
@@ -103,4 +107,15 @@ def by_footage(marks: Iterable[Mark]) -> Iterator[tuple[Footage, list[Mark]]]:
         groups[mark.footage].append(mark)
     for footage, group in groups.items():
         yield footage, sorted(group, key=lambda mark: mark.frame)
+        footage.release()
+
+
+def prepare_together(needs: Iterable[Need]) -> None:
+    """In one pass over each video, since many labels' marks may share their GOPs."""
+    parts: dict[Footage, dict[Feature, list[Frames]]] = defaultdict(lambda: defaultdict(list))
+    for footage, wanted in needs:
+        for feature, frames in wanted.items():
+            parts[footage][feature].append(frames)
+    for footage, own in parts.items():
+        footage.prepare({feature: np.concatenate(frames) for feature, frames in own.items()}, "Learning from")
         footage.release()

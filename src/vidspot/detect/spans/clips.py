@@ -3,21 +3,21 @@
 A searched video from the clips' own camera supplies the surroundings, so the action is learned again for each.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
 
 from vidspot.detect import scenes
-from vidspot.detect.examples import Mark, examples_of, labels_of
+from vidspot.detect.examples import Mark, examples_of
 from vidspot.detect.finder import Request, Trace
 from vidspot.detect.sampling import evenly, scan_frames, some
 from vidspot.detect.spans.finder import Action, SpanFinder, lattice_seconds
 from vidspot.detect.spans.learning import action_of, rivals_of, step_of
 from vidspot.detect.spans.lessons import joined, lesson_of, passage_of
 from vidspot.detect.spans.roles import Lesson
-from vidspot.detect.spans.setting import SAME_PLACE, setting_of
+from vidspot.detect.spans.setting import SAME_PLACE, Setting
 from vidspot.index import Footage
 
 _MOST_CLIPS = 12
@@ -70,9 +70,9 @@ class ClipFinder:
         return [trace for item in actions.items() for trace in SpanFinder(*item).search(footage, request)]
 
 
-def learn_clips(marks: Sequence[Mark], labels: Sequence[str]) -> ClipFinder:
+def learn_clips(marks: Sequence[Mark], labels: Sequence[str], settings: Mapping[str, Setting]) -> ClipFinder:
     """For `labels`; other labels' marks serve as contrast."""
-    settings, clips = {label: setting_of(examples_of(label, marks)) for label in labels_of(marks)}, []
+    clips = []
     for label in labels:
         step_seconds, setting = step_of(examples_of(label, marks)), settings[label]
         lesson = lesson_of(

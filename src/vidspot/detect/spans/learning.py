@@ -1,20 +1,20 @@
 """Learn `SpanFinder`s from marked ranges."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from vidspot.detect.examples import Mark, examples_of, labels_of
+from vidspot.detect.examples import Mark, Need, examples_of
 from vidspot.detect.hearing import ONLY_BY_SOUND
 from vidspot.detect.sampling import some
 from vidspot.detect.spans.finder import Action, SpanFinder
 from vidspot.detect.spans.fitting import fit
 from vidspot.detect.spans.instants import FINEST_STEP_SECONDS
-from vidspot.detect.spans.lessons import are_left_out_by_video, lesson_of
+from vidspot.detect.spans.lessons import are_left_out_by_video, lesson_needs, lesson_of
 from vidspot.detect.spans.roles import Lesson
-from vidspot.detect.spans.setting import SAME_PLACE, Setting, setting_of
+from vidspot.detect.spans.setting import SAME_PLACE, Setting, setting_needs
 
 _STEPS_SECONDS = FINEST_STEP_SECONDS * np.array([1, 3, 10])
 _LEAST_STEPS = 15
@@ -22,10 +22,16 @@ _LEAST_STEPS = 15
 _MOST_EXAMPLES, _MOST_RIVALS = 40, 20
 
 
-def learn_spans(marks: Sequence[Mark], labels: Sequence[str]) -> list[SpanFinder]:
+def span_needs(marks: Sequence[Mark], label: str) -> Iterator[Need]:
+    """But for other labels' marks, which those labels ask for themselves."""
+    examples = examples_of(label, marks)
+    yield from setting_needs(examples)
+    yield from lesson_needs(some(examples, _MOST_EXAMPLES), _counters_of(label, marks), step_of(examples))
+
+
+def learn_spans(marks: Sequence[Mark], labels: Sequence[str], settings: Mapping[str, Setting]) -> list[SpanFinder]:
     """For `labels`; other labels' marks serve as contrast."""
     actions: dict[float, list[Action]] = {}
-    settings = {label: setting_of(examples_of(label, marks)) for label in labels_of(marks)}
     for label in labels:
         examples = examples_of(label, marks)
         step_seconds = step_of(examples)
@@ -63,6 +69,9 @@ def rivals_of(label: str, marks: Sequence[Mark], settings: Mapping[str, Setting]
     """Counter-examples, and other labels' marks from the same place. The setting tells the rest apart."""
     own = settings[label].scenes.astype(np.float32)
     alike = {other for other, setting in settings.items() if np.median((setting.scenes @ own.T).max(1)) >= SAME_PLACE}
-    counters = [mark for mark in marks if mark.is_counter and mark.label == label]
     others = [mark for mark in marks if not mark.is_counter and mark.label in alike - {label}]
-    return [*some(counters, _MOST_EXAMPLES), *some(others, _MOST_RIVALS)]
+    return [*_counters_of(label, marks), *some(others, _MOST_RIVALS)]
+
+
+def _counters_of(label: str, marks: Sequence[Mark]) -> list[Mark]:
+    return some([mark for mark in marks if mark.is_counter and mark.label == label], _MOST_EXAMPLES)

@@ -1,11 +1,12 @@
 """Describe marks and their surroundings, as passages laid end to end."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from vidspot.detect.examples import Mark, by_footage
+from vidspot.detect.examples import Mark, Need, by_footage, prepare_together
 from vidspot.detect.picking import nearest
 from vidspot.detect.sampling import scan_frames
 from vidspot.detect.spans import instants
@@ -27,15 +28,45 @@ def are_left_out_by_video(examples: Sequence[Mark]) -> bool:
     return len({mark.footage for mark in examples}) > 2
 
 
+class _Plan(NamedTuple):
+    """What is taken from one video."""
+
+    footage: Footage
+    passages: list[Floats]
+    groups: Frames
+    examples: Floats
+    rivals: Floats
+
+
+def lesson_needs(examples: Sequence[Mark], rivals: Sequence[Mark], step_seconds: float) -> Iterator[Need]:
+    names = _channels_of(examples)
+    for plan in _plans(examples, rivals, step_seconds):
+        timeline = plan.footage.timeline
+        yield plan.footage, instants.needed_for_all(timeline, scan_frames(timeline), plan.passages, step_seconds, names)
+
+
 def lesson_of(examples: Sequence[Mark], rivals: Sequence[Mark], step_seconds: float) -> Lesson:
     """With as much of the examples' surroundings as there is room for."""
+    prepare_together(lesson_needs(examples, rivals, step_seconds))
+    names, parts = _channels_of(examples), []
+    for plan in _plans(examples, rivals, step_seconds):
+        scan = scan_frames(plan.footage.timeline)
+        whole = joined([passage_of(plan.footage, scan, passage, step_seconds, names) for passage in plan.passages])
+        parts.append(replace(whole, groups=plan.groups, examples=plan.examples, rivals=plan.rivals))
+    return joined(parts)
+
+
+def _channels_of(examples: Sequence[Mark]) -> list[str]:
     can_hear = all(len(mark.footage.sound) for mark in examples)
-    names = [name for name in instants.CHANNELS if can_hear or name != "sound"]
+    return [name for name in instants.CHANNELS if can_hear or name != "sound"]
+
+
+def _plans(examples: Sequence[Mark], rivals: Sequence[Mark], step_seconds: float) -> Iterator[_Plan]:
     reach = int(np.clip(_ALL_SURROUNDINGS_STEPS / 2 / len(examples), _LEAST_REACH_STEPS, _MOST_REACH_STEPS))
-    by_video, parts = are_left_out_by_video(examples), []
+    by_video = are_left_out_by_video(examples)
     for footage, group in by_footage([*examples, *rivals]):
-        timeline, scan = footage.timeline, scan_frames(footage.timeline)
-        seconds, is_example = lattice_seconds(timeline, step_seconds), np.array([mark in examples for mark in group])
+        seconds = lattice_seconds(footage.timeline, step_seconds)
+        is_example = np.array([mark in examples for mark in group])
         spans = np.array([(mark.time_seconds, mark.end_seconds) for mark in group]) / step_seconds
         spans[:, 0] = np.minimum(spans[:, 0], len(seconds) - 1)
         is_taken = np.zeros(len(seconds), bool)
@@ -44,16 +75,10 @@ def lesson_of(examples: Sequence[Mark], rivals: Sequence[Mark], step_seconds: fl
             is_taken[max(end - _END_STEPS, start) : end + margin] = True
         taken = np.flatnonzero(is_taken)
         passages = [seconds[part] for part in np.split(taken, np.flatnonzero(np.diff(taken) > 1) + 1)]
-        footage.prepare(instants.needed_for_all(timeline, scan, passages, step_seconds, names), "Learning from")
-
         places = np.interp(spans, np.arange(len(seconds) + 1), np.append(0, np.cumsum(is_taken)))
         places[:, 1] = np.maximum(places[:, 1], places[:, 0] + 1)
         middles = np.sort(spans[is_example].mean(1)) if is_example.any() and not by_video else np.zeros(1)
-        whole = joined([passage_of(footage, scan, passage, step_seconds, names) for passage in passages])
-        parts.append(
-            replace(whole, groups=nearest(middles, taken), examples=places[is_example], rivals=places[~is_example])
-        )
-    return joined(parts)
+        yield _Plan(footage, passages, nearest(middles, taken), places[is_example], places[~is_example])
 
 
 def passage_of(footage: Footage, scan: Frames, seconds: Floats, step_seconds: float, names: Collection[str]) -> Lesson:

@@ -1,12 +1,12 @@
 """The veto on spans in the wrong setting: a gymnast's leap moves like a dunk."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from vidspot.detect import scenes
-from vidspot.detect.examples import Mark, by_footage
+from vidspot.detect.examples import Mark, Need, by_footage, examples_of, labels_of
 from vidspot.detect.picking import nearest
 from vidspot.detect.sampling import scan_frames, some
 from vidspot.features import LOOK, MEANING, Floats, look
@@ -57,11 +57,18 @@ class Setting:
         return trusts
 
 
-def setting_of(examples: Sequence[Mark]) -> Setting:
-    groups = []
+def setting_needs(examples: Sequence[Mark]) -> Iterator[Need]:
     for footage, group in by_footage(some(examples, _MOST_MARKS)):
         starts, ends = np.array([(mark.frame, mark.end_frame) for mark in group]).T
-        groups.append((footage, _telling_frames(scan_frames(footage.timeline), starts, ends)))
+        yield footage, {LOOK: _telling_frames(scan_frames(footage.timeline), starts, ends)}
+
+
+def settings_of(marks: Sequence[Mark]) -> dict[str, Setting]:
+    return {label: _setting_of(examples_of(label, marks)) for label in labels_of(marks)}
+
+
+def _setting_of(examples: Sequence[Mark]) -> Setting:
+    groups = [(footage, wanted[LOOK]) for footage, wanted in setting_needs(examples)]
     own = look.scene(np.concatenate([footage.read(LOOK, frames) for footage, frames in groups]))
     is_same_camera = own @ own.T >= scenes.SAME_CAMERA
     # `meaning` is a large download, which those who watch one place are spared.
