@@ -1,5 +1,7 @@
 """The command line: a thin layer over the library."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -13,6 +15,7 @@ from vidspot.errors import UnreadableVideo, VidspotError
 def main() -> None:
     # Read when NumPy is imported. Idle BLAS threads would spin for a tenth of a second, on cores that decoding needs.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
+    atexit.register(gc.freeze)  # A last collection, of all that was imported, takes as long again.
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Tables are UTF-8 everywhere, also when Windows or an old locale would print something else.
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+from onnx import ModelProto
 from safetensors.numpy import load_file
 
 from vidspot.features.accelerated import IMAGENET_DEVIATION, IMAGENET_MEAN
@@ -16,7 +17,7 @@ SHA256 = "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1"
 _LAYERS, _HEADS = 12, 6
 
 
-def build_graph(weights_path: Path, side: int, layers: tuple[int, ...]) -> bytes:
+def build_graph(weights_path: Path, side: int, layers: tuple[int, ...]) -> ModelProto:
     """A model from "picture" (side, side, 3; uint8 RGB) to the normalised tokens after each of `layers`."""
     check_digest(weights_path, SHA256, REPOSITORY)
     weights = load_file(weights_path)

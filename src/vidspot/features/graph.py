@@ -9,7 +9,7 @@ from typing import Any
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from onnx import NodeProto, TensorProto, helper, numpy_helper
+from onnx import ModelProto, NodeProto, TensorProto, helper, numpy_helper
 
 _LARGEST_WEIGHT = 64
 """Seven bits, since AVX2 sums pairs of 8-bit products in 16 bits and would saturate on eight."""
@@ -26,15 +26,14 @@ class Graph:
         self._nodes: list[NodeProto] = []
         self._constants: list[TensorProto] = []
 
-    def model(self, source: str, dtype: type[np.generic], shape: Sequence[int], outputs: Sequence[str]) -> bytes:
+    def model(self, source: str, dtype: type[np.generic], shape: Sequence[int], outputs: Sequence[str]) -> ModelProto:
         inputs = [helper.make_tensor_value_info(source, helper.np_dtype_to_tensor_dtype(np.dtype(dtype)), shape)]
         results = [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs]
-        model = helper.make_model(
+        return helper.make_model(
             helper.make_graph(self._nodes, "vidspot", inputs, results, self._constants),
             opset_imports=[helper.make_opsetid("", 18), helper.make_opsetid(FUSED, 1)],
             ir_version=9,
         )
-        return bytes(model.SerializeToString())
 
     def patches(self, cells: int, layer: str, positions: Array, mean: Array, deviation: Array) -> str:
         """From "picture" (uint8 RGB) to cells × cells tokens. `positions` is resized from its own grid."""

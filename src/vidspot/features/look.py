@@ -16,6 +16,7 @@ from vidspot.features.runtime import session_of
 from vidspot.media import Picture
 
 if TYPE_CHECKING:
+    from onnx import ModelProto
     from onnxruntime import InferenceSession
 
 CELLS, DEPTH = 10, 96
@@ -77,7 +78,7 @@ def _projection(width: int) -> Floats:
 
 
 def _session(name: str, side: int, layers: tuple[int, ...]) -> "InferenceSession":
-    def build() -> bytes:
+    def build() -> "ModelProto":
         from vidspot.features import dinov2
 
         return dinov2.build_graph(weights_of(dinov2.REPOSITORY), side, layers)

@@ -1,6 +1,7 @@
 """What a frame is about, by SigLIP 2. It knows an event in any place, but takes seven times as long as `look`."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +13,9 @@ from vidspot.features.feature import Feature, unit
 from vidspot.features.models import weights_of
 from vidspot.features.runtime import session_of
 from vidspot.media import Picture
+
+if TYPE_CHECKING:
+    from onnx import ModelProto
 
 REPOSITORY = "google/siglip2-base-patch16-224"
 SIDE, WIDTH = 224, 768
@@ -26,7 +30,7 @@ def _meanings(thumbnails: Sequence[Picture]) -> NDArray[np.float16]:
     return unit(np.array(vectors)).astype(np.float16)
 
 
-def _build_graph() -> bytes:
+def _build_graph() -> "ModelProto":
     from vidspot.features.siglip import build_picture_graph
 
     return build_picture_graph(weights_of(REPOSITORY))

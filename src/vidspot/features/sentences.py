@@ -3,6 +3,7 @@
 import io
 from collections.abc import Sequence
 from importlib.resources import files
+from typing import TYPE_CHECKING
 
 import numpy as np
 import xxhash
@@ -16,6 +17,9 @@ from vidspot.features.meaning import REPOSITORY
 from vidspot.features.models import check_digest, models_folder, weights_of
 from vidspot.features.runtime import session_of
 from vidspot.files import write_bytes
+
+if TYPE_CHECKING:
+    from onnx import ModelProto
 
 _KEY = "siglip2-base-sentence-1"
 _TOKENIZER_SHA256 = "61a7b147390c64585d6c3543dd6fc636906c9af3865a5548f27f31aee1d4c8e2"
@@ -66,7 +70,7 @@ def everyday() -> Floats:
     return np.asarray(np.load(path))
 
 
-def _build_graph() -> bytes:
+def _build_graph() -> "ModelProto":
     from vidspot.features.siglip import build_sentence_graph
 
     return build_sentence_graph(weights_of(REPOSITORY))

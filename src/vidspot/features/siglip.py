@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+from onnx import ModelProto
 from safetensors import safe_open
 
 from vidspot.features.graph import FUSED, Array, Graph
@@ -14,7 +15,7 @@ _LAYERS, _HEADS, _PATCH_SIDE = 12, 12, 16
 _HALF = np.array([0.5])
 
 
-def build_picture_graph(weights_path: Path) -> bytes:
+def build_picture_graph(weights_path: Path) -> ModelProto:
     """From "picture" (SIDE, SIDE, 3; uint8 RGB) to its vector."""
     graph = _Tower(weights_path, "vision_model")
     positions = graph.weight_of("embeddings.position_embedding.weight")
@@ -28,7 +29,7 @@ def build_picture_graph(weights_path: Path) -> bytes:
     return graph.model("picture", np.uint8, [SIDE, SIDE, 3], [graph.feed_forward(pooled, "head", "layernorm")])
 
 
-def build_sentence_graph(weights_path: Path) -> bytes:
+def build_sentence_graph(weights_path: Path) -> ModelProto:
     """From "words" (1, tokens, WIDTH) to the sentence's vector. The table of words, at 786 MB, stays outside."""
     graph = _Tower(weights_path, "text_model")
     positions = graph.weight_of("embeddings.position_embedding.weight")

@@ -21,6 +21,8 @@ from vidspot.media.timeline import NO_STAMP, Frames, Stretch, Timeline
 
 REORDER_PACKETS = 16
 """No codec holds a picture back for longer."""
+_FEW_PACKETS = 4
+"""Enough to check a plain beginning. Decoding more would be a fifth of the search of a short clip."""
 CLOCK_JUMP_SECONDS = 10
 """In a transport stream, FFmpeg too takes a larger step for a break in the clock."""
 _FORMATS_WITH_DISPLAY_STAMPS = ("mov", "matroska", "mpegts", "flv", "mxf", "nut")
@@ -44,7 +46,8 @@ def survey(path: Path) -> Timeline:
             )
             and (container.format.name != "mpeg" or NO_STAMP in demuxed.table["pts"])
         )
-        shown, first_picture = _shown_packets(path, demuxed, stamps_seconds, order_is_unknown)
+        head_packets = _FEW_PACKETS if _begins_plainly(demuxed, stamps_seconds, stream) else REORDER_PACKETS
+        shown, first_picture = _shown_packets(path, demuxed, stamps_seconds, order_is_unknown, head_packets)
         times_seconds = np.sort(stamps_seconds[shown])
         duration_seconds = end_seconds_of(times_seconds, float(demuxed.last_duration_ticks * (stream.time_base or 0)))
         (width, height), orientation = displayed_size(first_picture, stream), orientation_of(first_picture)
@@ -121,8 +124,16 @@ def _stamps_seconds(demuxed: Demuxed, container: InputContainer, stream: av.Vide
     return np.asarray(seconds[before] + (numbers - known[before]) * step_seconds)
 
 
+def _begins_plainly(demuxed: Demuxed, stamps_seconds: NDArray[np.float64], stream: av.VideoStream) -> bool:
+    """With a sound I-frame that is shown first, and stamps that own to any reordering at once."""
+    head, first_steps = slice(REORDER_PACKETS), np.diff(stamps_seconds[:_FEW_PACKETS])
+    is_whole = demuxed.table["is_key"][0] and not (demuxed.is_broken[head] | demuxed.is_hidden[head]).any()
+    is_ordered = not stream.codec_context.has_b_frames or (first_steps < 0).any()
+    return bool(is_whole and is_ordered and stamps_seconds[head].argmin() == 0)
+
+
 def _shown_packets(
-    path: Path, demuxed: Demuxed, stamps_seconds: NDArray[np.float64], order_is_unknown: bool
+    path: Path, demuxed: Demuxed, stamps_seconds: NDArray[np.float64], order_is_unknown: bool, head_packets: int
 ) -> tuple[Frames, av.VideoFrame]:
     """The packets that give a picture, in display order, and the first picture."""
     table, is_shown = demuxed.table, ~demuxed.is_hidden
@@ -135,7 +146,7 @@ def _shown_packets(
         # A recording may start in the middle of a GOP, so its first packets may give nothing.
         first_picture, head, stop = None, [], int(np.argmax(is_shown))
         while first_picture is None and stop < len(table):
-            stop = min((next_entry(2 * stop) if stop > np.argmax(is_shown) else stop) + REORDER_PACKETS, len(table))
+            stop = min((next_entry(2 * stop) if stop > np.argmax(is_shown) else stop) + head_packets, len(table))
             for packet, picture in decoder.run(0, stop):
                 first_picture = first_picture or picture
                 head.append(packet)
