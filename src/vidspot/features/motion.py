@@ -12,7 +12,6 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from vidspot.cores import parallel_map
 from vidspot.features.feature import THUMBNAIL_SIDE, Feature, Floats, pooled
 from vidspot.media import Picture
 
@@ -41,7 +40,8 @@ def without_camera(motion: NDArray[np.uint8]) -> Floats:
 
 
 def _motion(pairs: Sequence[Picture]) -> NDArray[np.uint8]:
-    flow = pooled(np.array(parallel_map(_flow_by_direction, pairs)), CELLS)
+    # On one thread: the steps are so short that more would only wait for one another.
+    flow = pooled(np.array([_flow_by_direction(pair) for pair in pairs]), CELLS)
     return np.asarray(np.minimum(np.rint(LEVELS_PER_UNIT * np.sqrt(flow)), 255), np.uint8)
 
 
