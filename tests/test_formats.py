@@ -238,11 +238,27 @@ def test_a_moments_table_is_never_taken_for_another_tools(tmp_path):
     assert read_back(tmp_path / "a.csv", video) == {("moment", 7, None)}
 
 
-def test_a_clip_of_high_definition_keeps_its_frames_and_colours(tmp_path):
-    pictures = (
-        np.vstack([picture, np.full((8, 1280, 3), (200, 60, 30), np.uint8)]) for picture in numbered(12, 1280, 712)
+@pytest.mark.parametrize(
+    ("size", "codec", "pix_fmt", "degrees"),
+    [
+        ((1280, 712), "libx264", "yuv420p", 0),
+        ((1280, 712), "libx264", "yuv420p10le", 90),
+        ((1280, 712), "mjpeg", "yuvj420p", 0),
+        ((162, 94), "libx264", "yuv420p", 270),
+        ((162, 94), "libx264", "yuv422p", 180),
+        ((161, 95), "libx264", "yuv444p", 90),
+        ((160, 96), "png", "rgb24", 0),
+        ((160, 96), "png", "gray", 0),
+    ],
+)
+def test_a_clip_shows_what_its_video_does(tmp_path, size, codec, pix_fmt, degrees):
+    pictures = (np.vstack([each, np.full((32, size[0], 3), (200, 60, 30), np.uint8)]) for each in numbered(12, *size))
+    path = encode(
+        tmp_path / "a.mov", pictures, codec=codec, pix_fmt=pix_fmt, prepare=lambda s: s.set_display_rotation(degrees)
     )
-    video = encode(tmp_path / "a.mp4", pictures)
-    [clip] = vidspot.export_moments([Moment(video, frame=3, end_frame=9)], to="clips", output=tmp_path / "clips")
-    assert [number_on(picture) for _, picture in Video(clip).frames()] == list(range(3, 9))
-    assert Video(clip).frame(0)[-2, 640].tolist() == pytest.approx(Video(video).frame(3)[-2, 640].tolist(), abs=3)
+    [clip] = vidspot.export_moments([Moment(path, frame=3, end_frame=9)], to="clips", output=tmp_path / "clips")
+    for (_, cut), (number, whole) in zip(Video(clip).frames(), Video(path).frames(range(3, 9)), strict=True):
+        assert cut.shape[:2] == tuple(side // 2 * 2 for side in whole.shape[:2])
+        cut, whole = np.rot90(cut, -degrees // 90), np.rot90(whole, -degrees // 90)
+        assert number_on(cut[:-32]) == number
+        assert cut[-16, 80].tolist() == pytest.approx(whole[-16, 80].tolist(), abs=4)

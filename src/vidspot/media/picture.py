@@ -1,6 +1,6 @@
 """Turn a decoded frame into the picture that a player shows, at full size or shrunk."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import av
 import cv2
@@ -19,9 +19,10 @@ Picture = NDArray[np.uint8]
 """RGB, as (height, width, 3)."""
 
 _SMALLEST_REGION_PIXELS = 8
-BT709, _UNSPECIFIED_COLOURS, _FULL_RANGE = 1, 2, 2
+BT709, _UNSPECIFIED_COLOURS = 1, 2
 _TALLEST_STANDARD_DEFINITION = 576
 _FINE_SCALING = Interpolation.BICUBIC | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
+_FOR_PLAYERS: dict[str, Any] = {"format": "yuv420p", "dst_colorspace": Colorspace.ITU709, "dst_color_range": "MPEG"}
 
 
 class Crop(NamedTuple):
@@ -98,15 +99,16 @@ class Renderer:
         return np.ascontiguousarray(self._render(frame, self._timeline.width, self._timeline.height, _FINE_SCALING))
 
     def for_encoding(self, frame: av.VideoFrame) -> av.VideoFrame:
-        """As `full_size`, but in BT.709 4:2:0 with even sides, as players want it. Most cameras' frames already are."""
-        width, height = (max(side // 2 * 2, 2) for side in (self._timeline.width, self._timeline.height))
-        is_plain = not (frame.interlaced_frame or any(self._timeline.orientation) or frame.color_trc in (PQ, HLG))
-        is_709 = frame.color_range != _FULL_RANGE and (frame.colorspace == BT709 or _is_unnamed_hd(frame))
-        if is_plain and is_709 and (frame.format.name, frame.width, frame.height) == ("yuv420p", width, height):
-            frame.pict_type = PictureType.NONE
-            return frame
-        shown = av.VideoFrame.from_ndarray(np.ascontiguousarray(self.full_size(frame)[:height, :width]), "rgb24")
-        return shown.reformat(format="yuv420p", dst_colorspace=Colorspace.ITU709, dst_color_range="MPEG")
+        """As `full_size`, but in BT.709 4:2:0 with even sides, as players want it."""
+        width, height, orientation = self._timeline.width, self._timeline.height, self._timeline.orientation
+        if frame.interlaced_frame or frame.color_trc in (PQ, HLG) or width % 2 or height % 2:
+            even = self.full_size(frame)[: max(height // 2 * 2, 2), : max(width // 2 * 2, 2)]
+            return av.VideoFrame.from_ndarray(np.ascontiguousarray(even), "rgb24").reformat(**_FOR_PLAYERS)
+        sides = (height, width) if orientation[0] else (width, height)
+        source = Colorspace.ITU709 if _is_unnamed_hd(frame) else None
+        frame = self._scaler.reformat(frame, *sides, src_colorspace=source, threads=1, **_FOR_PLAYERS)
+        frame.pict_type = PictureType.NONE
+        return _turned(frame, orientation) if any(orientation) else frame
 
     def preview(self, frame: av.VideoFrame, longest_side: int) -> Picture:
         sides = self._timeline.width, self._timeline.height
@@ -125,7 +127,8 @@ class Renderer:
         picture = self._scaler.reformat(
             frame,
             *((height, width) if transpose else (width, height)),
-            format="rgb48le" if is_hdr else "rgb24",
+            # Fine scaling gives the same pixels three times sooner in planes.
+            format="rgb48le" if is_hdr else "gbrp" if scaling == _FINE_SCALING else "rgb24",
             src_colorspace=Colorspace.ITU709 if _is_unnamed_hd(frame) else None,
             interpolation=scaling,
             threads=1,
@@ -137,6 +140,15 @@ class Renderer:
 def _is_unnamed_hd(frame: av.VideoFrame) -> bool:
     """Players take high-definition video that does not name its colours for BT.709."""
     return frame.colorspace == _UNSPECIFIED_COLOURS and frame.height > _TALLEST_STANDARD_DEFINITION
+
+
+def _turned(frame: av.VideoFrame, orientation: tuple[bool, bool, bool]) -> av.VideoFrame:
+    """A 4:2:0 frame with even sides, set upright."""
+    planes = (
+        np.frombuffer(memoryview(each), np.uint8).reshape(each.height, -1)[:, : each.width] for each in frame.planes
+    )
+    turned = np.concatenate([upright(plane, orientation).ravel() for plane in planes])
+    return av.VideoFrame.from_ndarray(turned.reshape(-1, frame.height if orientation[0] else frame.width), "yuv420p")
 
 
 def _deinterlaced(frame: av.VideoFrame) -> av.VideoFrame:

@@ -13,6 +13,7 @@ _WHITE_NITS = 203
 """The brightness of a white sheet in HDR (ITU-R BT.2408)."""
 _KNEE = 0.5
 """Light below this share of white is kept as it is; all above is bent into what remains."""
+_BAND_VALUES = 100_000
 _BT2020_LUMA = np.array([[0.2627, 0.6780, 0.0593]], np.float32)
 _BT2020_TO_BT709 = np.array(
     [[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]], np.float32
@@ -21,6 +22,12 @@ _BT2020_TO_BT709 = np.array(
 
 def tone_mapped(signal: NDArray[np.uint16], transfer: int) -> NDArray[np.uint8]:
     """From (height, width, 3) BT.2020 RGB."""
+    # A band at a time, since one fits in the processor's cache.
+    bands = np.array_split(signal, min(signal.size // _BAND_VALUES + 1, len(signal)))
+    return np.concatenate([_tone_mapped_band(band, transfer) for band in bands])
+
+
+def _tone_mapped_band(signal: NDArray[np.uint16], transfer: int) -> NDArray[np.uint8]:
     light = _light_of_signal(transfer)[signal]
     if transfer == HLG:
         # HLG codes the scene's light; a 1,000-nit display raises its luminance to the power 1.2.
