@@ -42,7 +42,7 @@ def until(page: Page, condition: str, argument: object = None) -> None:
 def zooms(page: Page, tile: int, look_ms: int, *, rests: bool = False) -> list[float]:
     """Down to the keyframes, and out again."""
     times = []
-    while page.locator(".tile").count() == 8 and len(times) < 4:
+    while page.locator(f".tile.zooms:nth-child({tile + 1})").count() and len(times) < 4:
         before = page.evaluate(_TILES)
         if rests:
             page.locator(".tile").nth(tile).focus()

@@ -18,7 +18,10 @@ from playwright.sync_api import expect, sync_playwright
 
 from vidspot import Moment, Moments, Video
 from vidspot.detect.reviewing import unanswered
+from vidspot.media.decoder import Decoder
+from vidspot.storyboard.zooming import tiles
 from vidspot.web.marks import default_table
+from vidspot.web.pictures import Pictures
 
 expect.set_options(timeout=60_000)
 HOSTILE = "<img src=x onerror=alert(1)>"
@@ -241,3 +244,21 @@ def test_a_find_that_was_nudged_and_accepted_is_not_offered_again(tmp_path):
     finds = [Moment(frame=10), Moment(frame=40), Moment(label="b", frame=60, end_frame=90), Moment(frame=70)]
     marks = [Moment(frame=12), Moment(label="b", frame=58, end_frame=85)]
     assert unanswered(video, finds, marks) == [finds[1], finds[3]]
+
+
+def test_a_long_gop_is_decoded_once_for_all_tiles_and_once_for_stepping_through_it(tmp_path, monkeypatch):
+    video = Video(encode(tmp_path / "a.mp4", numbered(500), options={"g": "500", "sc_threshold": "0"}))
+    pictures, runs, run = Pictures(video), [], Decoder.run
+    monkeypatch.setattr(Decoder, "run", lambda *arguments: runs.append(arguments) or run(*arguments))
+
+    def shown(content):
+        return number_on(np.asarray(Image.open(io.BytesIO(content))))
+
+    level = tiles(video.timeline, None, 100, 500, 8)
+    frames = [tile.frame for above in level for tile in tiles(video.timeline, None, *above[1:3], 8)][::-1]
+    assert [shown(pictures.tile(frame)) for frame in frames] == frames
+    assert len(frames) == 32 and len(runs) == 1
+    assert shown(pictures.tile(frames[0] - 1)) == frames[0] - 1
+    runs.clear()
+    assert [shown(pictures.for_player(frame)) for frame in range(29, 500, 30)] == list(range(29, 500, 30))
+    assert len(runs) == 1

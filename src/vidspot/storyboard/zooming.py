@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vidspot.detect.picking import nearest
-from vidspot.media import Timeline
+from vidspot.media import Frames, Timeline
 from vidspot.storyboard.balanced import split_balanced_level
 from vidspot.storyboard.keyframes import STEP_SECONDS, Keyframes
 
@@ -37,13 +37,21 @@ def tiles(timeline: Timeline, keyframes: Keyframes | None, start: int, end: int,
     ]
 
 
+def lattice_frames(timeline: Timeline, start: int, end: int) -> Frames:
+    """What stands in for the keyframes of about this stretch until they are known. No tile lacks one."""
+    step_seconds = STEP_SECONDS / 2
+    first, last = np.rint(timeline.edges_seconds[[start, end]] / step_seconds)
+    return np.unique(timeline.frames_near(step_seconds * np.arange(first, last + 1)))
+
+
 def _even_tiles(timeline: Timeline, start: int, end: int, count: int) -> list[Tile]:
     seconds = timeline.edges_seconds
     count = int(np.clip(round((seconds[end] - seconds[start]) / STEP_SECONDS), 1, min(count, end - start)))
     edges = np.linspace(start, end, count + 1).round().astype(int)
-    middles = (edges[1:] + edges[:-1] - 1) // 2
-    # An I-frame decodes at once.
-    quick = timeline.i_frames[nearest(timeline.i_frames, middles)] if len(timeline.i_frames) else middles
-    frames = np.where((quick >= edges[:-1]) & (quick < edges[1:]), quick, middles)
+    frames = middles = (edges[1:] + edges[:-1] - 1) // 2
+    # An I-frame decodes at once, and the lattice is the same at every level.
+    for quick in filter(len, (lattice_frames(timeline, start, end), timeline.i_frames)):
+        near = quick[nearest(quick, middles)]
+        frames = np.where((near >= edges[:-1]) & (near < edges[1:]), near, frames)
     is_long = (np.diff(seconds[edges]) >= 1.5 * STEP_SECONDS) & (np.diff(edges) > 1)
     return [Tile(*each) for each in zip(*(a.tolist() for a in (frames, edges[:-1], edges[1:], is_long)), strict=True)]

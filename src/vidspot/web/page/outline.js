@@ -72,7 +72,7 @@ export class Outline {
       const handlers = { onclick: () => this.choose(number), onfocus, onpointerenter: onfocus };
       return element(
         "button",
-        { className: "tile", ariaLabel: `Keyframe at ${time}`, ...handlers },
+        { className: tile.can_zoom ? "tile zooms" : "tile", ariaLabel: `Keyframe at ${time}`, ...handlers },
         element("img", { src: this.video.tileUrl(tile.frame), alt: "" }),
         element("span", { className: "caption" }, time, element("kbd", {}, String(number + 1))),
       );
