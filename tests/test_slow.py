@@ -164,7 +164,8 @@ def test_a_still_keeps_its_videos_own_bars_and_its_darkness(tmp_path):
 @pytest.mark.parametrize(("count", "later_frames"), [(1, 1), (1, 7), (1, 20), (2, 20)])
 def test_two_marks_on_one_cow(farm, count, later_frames):
     video, frames = farm
-    found = vidspot.find(video, at=at_frames([*frames[:count], frames[0] + later_frames]))
+    with pytest.warns(vidspot.SearchWarning, match="seems to repeat the one before it; both stay"):
+        found = vidspot.find(video, at=at_frames([*frames[:count], frames[0] + later_frames]))
     assert_found(found.filter(lambda moment: moment.score < 1), frames[count:], WITHIN)
 
 

@@ -62,7 +62,7 @@ def cluster_chart(counts: Sequence[int], accuracies: Floats, labels: Sequence[st
 
 def histogram_chart(histograms: Sequence[tuple[str, Floats]]) -> "Figure":
     """A row for each, and a column for each descriptor. All have their words in the order of the first's sizes."""
-    figure = blank_figure(11, 0.4 + len(histograms))
+    figure = blank_figure(11, 0.7 + len(histograms))
     grid = figure.subplots(len(histograms), len(DESCRIPTORS), squeeze=False, sharex=True, sharey="col")
     orders = np.argsort(-histograms[0][1].reshape(len(DESCRIPTORS), -1), axis=1, kind="stable")
     for row, (name, histogram) in zip(grid, histograms, strict=True):
@@ -72,4 +72,5 @@ def histogram_chart(histograms: Sequence[tuple[str, Floats]]) -> "Figure":
         row[0].set_ylabel(name[-_LETTERS:], rotation=0, ha="right", size=9, parse_math=False)
     for axes, descriptor in zip(grid[0], DESCRIPTORS, strict=True):
         axes.set_title(descriptor if descriptor == "shape" else descriptor.upper())
+    figure.supxlabel("Words, from the first row's commonest; the height is a word's share", size=9)
     return figure
