@@ -22,6 +22,7 @@ import vidspot
 from vidspot.demo.drawing import FRAMES_PER_SECOND
 from vidspot.demo.farm import Farm
 from vidspot.demo.yard import Act, yard_pictures
+from vidspot.index.cache import cache_in
 from vidspot.media import write_video
 
 
@@ -106,21 +107,34 @@ def searches(path: Path, cows_seconds: list[float]) -> dict[str, list[object]]:
     marks = [vidspot.Moment(path, time_seconds=seconds) for seconds in cows_seconds[:2]]
     vidspot.export_moments(marks, to="stills", output=path.with_suffix(""))
     return {
-        "frames": [f"--at={seconds}" for seconds in cows_seconds[:2]],
-        "stills": ["--like", path.with_suffix("")],
-        "brief": ["--like", brief_detector(path.parent)],
-        "spans": [f"--at={seconds - 0.9:.2f}-{seconds + 0.9:.2f}" for seconds in cows_seconds[:2]],
-        "sentence": ["--text", "a cow"],
+        "frames": ["find", *(f"--at={seconds}" for seconds in cows_seconds[:2])],
+        "stills": ["find", "--like", path.with_suffix("")],
+        "brief": ["find", "--like", brief_detector(path.parent)],
+        "spans": ["find", *(f"--at={seconds - 0.9:.2f}-{seconds + 0.9:.2f}" for seconds in cows_seconds[:2])],
+        "sentence": ["find", "--text", "a cow"],
+        "rank": ["rank", "--like", path.with_name("yard.mp4")],
+        "index": ["index"],
     }
+
+
+def in_the_library(path: Path, cows_seconds: list[float]) -> str:
+    with tempfile.TemporaryDirectory() as cache, cache_in(Path(cache)), vidspot.Video(path) as video:
+        find_seconds = seconds_of(lambda: vidspot.find(path, at=cows_seconds[:2]))
+        frame_seconds = np.median([seconds_of(video.frame, n) for n in range(7, len(video), len(video) // 9)])
+        return f"  library: find {find_seconds:.1f} s, a frame {frame_seconds:.2f} s"
 
 
 def by_many_marks(path: Path, cows_seconds: list[float]) -> dict[str, list[object]]:
     """The labels are 50 phases of a cow's passing."""
-    searches: dict[str, list[object]] = {"1-mark": ["--at", cows_seconds[0]]}
+    searches: dict[str, list[object]] = {"1-mark": ["find", "--at", cows_seconds[0]]}
     for name, cows in ("50-labels", 2), ("1000-marks", 20):
         marks = (vidspot.Moment(path, str(n), at + (n - 25) / 12) for n in range(50) for at in cows_seconds[:cows])
         vidspot.Moments(marks).save(table := path.with_name(f"{name}.csv"))
-        searches[name] = ["--like", table]
+        searches[name] = ["find", "--like", table]
+    starts_seconds = ((str(n), at + (n - 25) / 12) for n in range(50) for at in cows_seconds[:2])
+    marks = (vidspot.Moment(path, label, start, end_time_seconds=start + 1.2) for label, start in starts_seconds)
+    vidspot.Moments(marks).save(table := path.with_name("50-span-labels.csv"))
+    searches["50-span-labels"] = ["find", "--like", table]
     return searches
 
 
@@ -142,9 +156,9 @@ def main() -> None:
         line += f"  decode {floor_seconds:.1f} s"
         line += f"  info {timed('info', path)[0]:.2f} s"
         for search in [word for word in sys.argv[2:] if word in every] or every:
-            seconds, rows = timed("find", path, *every[search])
+            seconds, rows = timed(*every[search], path)
             line += f"  {search} {seconds:.1f} s {seconds / floor_seconds:.2f}x ({rows})"
-        print(line, flush=True)
+        print(line + in_the_library(path, cows_seconds), flush=True)
 
 
 if __name__ == "__main__":

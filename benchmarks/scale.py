@@ -33,6 +33,8 @@ from vidspot.media import write_video
 
 FOLDER = Path(sys.argv[1]).absolute()
 _LOOP_SECONDS = 300
+_ROUNDS = 3
+"""A machine's speed drifts by more than the few percent that are asked about."""
 _DECODE = "import av, itertools, sys; [0 for _ in itertools.islice(av.open(sys.argv[1]).decode(video=0), 2500)]"
 
 
@@ -126,7 +128,7 @@ def workers(video: str, detector: str) -> None:
 
     decodes, searches = [], []
     vidspot.Video(video).close()  # Reads it through, so that no run waits for the disk while another does not.
-    for count in 1, 2:
+    for count in (1, 2) * _ROUNDS:
         start = time.perf_counter()
         with on_cores(count, "-c", _DECODE, video) as processes:
             for process in processes:
@@ -139,7 +141,7 @@ def workers(video: str, detector: str) -> None:
                 search = "find", video, "--like", detector, "--scheduler", worker[2]
                 searches.append(timed(f"{count} workers", *search, watches_memory=False))
     _, table = timed("no cluster", "find", video, "--like", detector)
-    gain, floor = searches[0][0] / searches[1][0], decodes[0] / decodes[1]
+    gain, floor = (sum(each[::2]) / sum(each[1::2]) for each in ([seconds for seconds, _ in searches], decodes))
     print(f"Two workers gain {gain:.2f}, and two decodes {floor:.2f}: {gain / floor:.0%}.")
     print(
         f"The tables of {len(table.splitlines()) - 1} rows are",
