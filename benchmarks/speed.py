@@ -97,7 +97,7 @@ def main() -> None:
         # Downloads happen once in a user's life, so they are not timed.
         fetch = "from vidspot.features import *; import numpy; LOOK.compute(numpy.zeros((1, 140, 140, 3), 'u1'))"
         if "ufskfe" in only:
-            fetch += f"; from vidspot.features.backbone import *; backbone_feature({arguments.backbone!r})"
+            fetch += f"; from vidspot.features.backbone import *; load_backbone({arguments.backbone!r})"
         if set(only) & set(ACTIONS):
             fetch += "; MEANING.compute(numpy.zeros((1, 224, 224, 3), 'u1')); import vidspot; vidspot.learn(text='a')"
         run(["-c", fetch], scratch)

@@ -262,3 +262,9 @@ def test_a_long_gop_is_decoded_once_for_all_tiles_and_once_for_stepping_through_
     runs.clear()
     assert [shown(pictures.for_player(frame)) for frame in range(29, 500, 30)] == list(range(29, 500, 30))
     assert len(runs) == 1
+
+
+def test_stepping_goes_on_past_the_end_of_a_walk(tmp_path, monkeypatch):
+    monkeypatch.setattr("vidspot.web.pictures._LONGEST_WALK_FRAMES", 60)
+    pictures, frames = Pictures(Video(encode(tmp_path / "a.mp4", numbered(200)))), [*range(29, 200, 30), 199]
+    assert [number_on(np.asarray(Image.open(io.BytesIO(pictures.for_player(n))))) for n in frames] == frames

@@ -13,9 +13,10 @@ from vidspot.errors import UnreadableVideo, VidspotError
 
 
 def main() -> None:
-    # Read when NumPy is imported. Idle BLAS threads would spin for a tenth of a second, on cores that decoding needs.
+    # Both are read at import. Idle threads of BLAS and OpenCV would spin, on cores that decoding needs.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
-    atexit.register(gc.freeze)  # A last collection, of all that was imported, takes as long again.
+    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
+    atexit.register(gc.freeze)  # A last collection of all that was imported takes a tenth of a second.
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Tables are UTF-8 everywhere, also when Windows or an old locale would print something else.
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")

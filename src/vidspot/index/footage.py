@@ -4,10 +4,9 @@ import functools
 import itertools
 from collections import OrderedDict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing
 from typing import Any
 
-import cv2
 import numpy as np
 import xxhash
 from numpy.typing import NDArray
@@ -150,7 +149,8 @@ class Footage:
         if len(frames):
             pairs = zip(self._earlier(feature, frames).tolist(), frames.tolist(), strict=True)
             inputs = [np.stack([thumbnail(a), thumbnail(b)]) if feature.lag_frames else thumbnail(b) for a, b in pairs]
-            with _no_library_threads():
+            # Every core is busy already, and idle BLAS threads spin.
+            with threadpool_limits(1, "blas"):
                 self._shelf(feature).add(frames, _once_each(feature, inputs))
 
     def _handed(self, picture: Picture) -> Picture:
@@ -176,18 +176,6 @@ class Footage:
         firsts = np.array([chapter.first_frame for chapter in self.timeline.chapters])
         own_firsts = firsts[np.searchsorted(firsts, frames, side="right") - 1]
         return np.asarray(np.maximum(frames - feature.lag_frames, own_firsts))
-
-
-@contextmanager
-def _no_library_threads() -> Iterator[None]:
-    """Every core is busy already, and between small jobs the threads of BLAS and OpenCV spin."""
-    usual_count = cv2.getNumThreads()
-    cv2.setNumThreads(1)
-    try:
-        with threadpool_limits(1, "blas"):
-            yield
-    finally:
-        cv2.setNumThreads(usual_count)
 
 
 def _once_each(feature: Feature, inputs: Sequence[Picture]) -> NDArray[Any]:

@@ -76,8 +76,9 @@ def take_in_worker(
     job: bytes, setup: Setup, threads: int, step: Step, on_beat: Callable[[Beat], object] = bool
 ) -> Outcome:
     """`on_beat` may raise, which ends the worker."""
-    # Idle BLAS and OpenMP threads spin, on cores that other workers need.
-    limits = {"LOKY_MAX_CPU_COUNT": str(threads), "OMP_NUM_THREADS": str(threads), "OPENBLAS_NUM_THREADS": "1"}
+    # Idle BLAS, OpenCV and OpenMP threads spin, on cores that other workers need.
+    limits = {"LOKY_MAX_CPU_COUNT": str(threads), "OMP_NUM_THREADS": str(threads)}
+    limits |= {"OPENBLAS_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1"}
     environment = os.environ | limits | {"OMP_WAIT_POLICY": "PASSIVE", "PYTHONPATH": os.pathsep.join(sys.path)}
     # Twice, since a worker may also die for want of memory, or with its machine.
     for _ in range(2):

@@ -23,6 +23,8 @@ REORDER_PACKETS = 16
 """No codec holds a picture back for longer."""
 _FEW_PACKETS = 4
 """Enough to check a plain beginning. Decoding more would be a fifth of the search of a short clip."""
+_PROGRESSIVE = 1
+"""As FFmpeg numbers the orders of fields. Below it is unknown, as HEVC's is."""
 CLOCK_JUMP_SECONDS = 10
 """In a transport stream, FFmpeg too takes a larger step for a break in the clock."""
 _FORMATS_WITH_DISPLAY_STAMPS = ("mov", "matroska", "mpegts", "flv", "mxf", "nut")
@@ -125,11 +127,12 @@ def _stamps_seconds(demuxed: Demuxed, container: InputContainer, stream: av.Vide
 
 
 def _begins_plainly(demuxed: Demuxed, stamps_seconds: NDArray[np.float64], stream: av.VideoStream) -> bool:
-    """With a sound I-frame that is shown first, and stamps that own to any reordering at once."""
+    """With a sound, progressive I-frame that is shown first, and stamps that own to any reordering at once."""
     head, first_steps = slice(REORDER_PACKETS), np.diff(stamps_seconds[:_FEW_PACKETS])
     is_whole = demuxed.table["is_key"][0] and not (demuxed.is_broken[head] | demuxed.is_hidden[head]).any()
     is_ordered = not stream.codec_context.has_b_frames or (first_steps < 0).any()
-    return bool(is_whole and is_ordered and stamps_seconds[head].argmin() == 0)
+    is_progressive = stream.codec_context.field_order <= _PROGRESSIVE
+    return bool(is_whole and is_ordered and is_progressive and stamps_seconds[head].argmin() == 0)
 
 
 def _shown_packets(

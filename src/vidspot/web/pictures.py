@@ -17,7 +17,7 @@ from vidspot.web.tasks import give_way
 
 PLAYER_PIXELS, TILE_PIXELS = 960, 360
 _RUN_FRAMES, _RUNS_KEPT, _TILES_KEPT = 30, 16, 2000
-_FAR_FRAMES, _LONGEST_WALK_FRAMES, _WALKS_KEPT = 60, 7200, 4
+_FAR_FRAMES, _LONGEST_WALK_FRAMES, _WALKS_KEPT = 60, 240 * _RUN_FRAMES, 4
 _DECODERS = ThreadPoolExecutor(2)
 _ANTICIPATORS = ThreadPoolExecutor(thread_count(), initializer=give_way, initargs=(8,))
 _TILE_TURNS = threading.Semaphore(thread_count())
@@ -113,11 +113,12 @@ class Pictures:
 
     def _decode(self, first: int, futures: list[Future[bytes]]) -> None:
         try:
-            frames = np.arange(first, min(first + _LONGEST_WALK_FRAMES, len(self._video)))
-            pictures = self._onward.pop(first, None) or self._video.previews(frames, PLAYER_PIXELS)
+            end = min((first // _LONGEST_WALK_FRAMES + 1) * _LONGEST_WALK_FRAMES, len(self._video))
+            pictures = self._onward.pop(first, None) or self._video.previews(np.arange(first, end), PLAYER_PIXELS)
             for future in futures:
                 number, picture = next(pictures)
-                if future is futures[-1]:  # Before its result, which may start the next run.
+                # Before its result, which may start the next run.
+                if future is futures[-1] and number + 1 < end:
                     self._onward = {number + 1: pictures}
                 future.set_result(jpeg(picture))
         except Exception as error:  # Whoever waits must hear of it.
