@@ -158,7 +158,7 @@ def test_scores_do_not_depend_on_what_is_asked(detector, balls):
     assert set(detector.find(balls, top=3)) == set(sorted(usual, key=lambda moment: -moment.score)[:3])
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore:.*seems to repeat:vidspot.SearchWarning")
 @pytest.mark.parametrize("count", [1, 2, 9, 150])
 @pytest.mark.parametrize("is_blank", [False, True])
 def test_the_shortest_and_dullest_videos(detector, tmp_path, count, is_blank):

@@ -268,3 +268,27 @@ def test_stepping_goes_on_past_the_end_of_a_walk(tmp_path, monkeypatch):
     monkeypatch.setattr("vidspot.web.pictures._LONGEST_WALK_FRAMES", 60)
     pictures, frames = Pictures(Video(encode(tmp_path / "a.mp4", numbered(200)))), [*range(29, 200, 30), 199]
     assert [number_on(np.asarray(Image.open(io.BytesIO(pictures.for_player(n))))) for n in frames] == frames
+
+
+def test_a_chosen_find_that_the_next_answer_moves_is_accepted_once(page, farm, tmp_path):
+    (video, cows), table = farm, tmp_path / "marks.csv"
+    Moments(Moment(video, frame=frame) for frame in cows[:2]).save(table)
+
+    def a_frame_later(route):
+        answer = route.fetch().json()
+        route.fulfill(json=answer | {"finds": [find | {"frame": find["frame"] + 1} for find in answer["finds"]]})
+
+    with serving(video, "--marks", table) as url:
+        opened(page, url)
+        press(page, "f")
+        expect(page.locator("#finds .card")).to_have_count(len(cows) - 2, timeout=60_000)
+        press(page, "n")
+        page.route("**/finds", a_frame_later)
+        answer = page.locator("#finds").get_attribute("data-answer")
+        press(page, "f")
+        expect(page.locator("#finds")).not_to_have_attribute("data-answer", answer, timeout=60_000)
+        page.unroute_all(behavior="wait")
+        expect(page.locator("#finds .card.chosen")).to_have_count(1)
+        press(page, "a", "a")
+        expect(page.locator("#marks .card")).to_have_count(4)
+    assert np.diff(sorted(mark.frame for mark in Moments.load(table))).min() > 30

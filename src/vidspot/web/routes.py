@@ -108,7 +108,7 @@ def routes_of(session: Session) -> APIRouter:
             "labels": sorted({mark.label for mark in marks}),
             "damage": [[round(edge, 3) for edge in stretch] for stretch in video.timeline.damage],
             "outline": 1 if outline.result or outline.error else min(outline.share, 0.99),
-            "answer": str(id(session.result(number))),
+            "answer": str(session.result(number) and session.answer_count),
             "search": task
             and {"running": task.is_running, "doing": task.doing, "share": task.share, "error": task.error},
         }

@@ -47,6 +47,8 @@ class Session:
         self.paths, self.table = list(videos), MarksTable(table, videos)
         self.searches: dict[int, Task[Search]] = {}
         self.results: dict[int, Search] = {}
+        self.answer_count = 0
+        """Rises with each new result, so that the page knows when to fetch it."""
         self._outlines: dict[int, Task[Keyframes]] = {}
         self._considering: Task[Detector] | None = None
         self._opened, self._lock = functools.lru_cache(_VIDEOS_OPEN)(self._open), threading.Lock()
@@ -108,7 +110,7 @@ class Session:
             search = functools.partial(detector.search, path, threshold=LEAST_SCORE, curves=1)
             # Peaks that have moved a little take seconds to look at again, and the user is waiting to go on.
             if number in self.results and any(isinstance(each, SlowFinder) for each in detector.finders):
-                self.results[number] = search(is_draft=True)
+                self._keep(number, search(is_draft=True))
             return search()
 
         self.cancel(number)
@@ -129,8 +131,13 @@ class Session:
     def result(self, number: int) -> Search | None:
         """Of the latest search that finished."""
         if (task := self.searches.get(number)) and task.result:
-            self.results[number] = task.result
+            self._keep(number, task.result)
         return self.results.get(number)
+
+    def _keep(self, number: int, result: Search) -> None:
+        if self.results.get(number) is not result:
+            self.results[number] = result
+            self.answer_count += 1
 
     def finds(self, number: int) -> list[Moment]:
         """Those that the user has not yet given a word on."""

@@ -4,6 +4,7 @@ import { card } from "./cards.js";
 import { ask, byId, clamp, clock, say } from "./common.js";
 
 const DOUBTFUL = 0.15;
+const MOVED_SECONDS = 0.5;
 const [MOST_CARDS, MOST_DAMAGE] = [200, 3];
 const [BUSY_POLL_MS, IDLE_POLL_MS] = [100, 1500];
 
@@ -89,6 +90,7 @@ export class Review {
       if (isStale) {
         const { searched, finds, curves } = await ask(`${this.video.path}/finds`);
         Object.assign(this, { marks, finds, curves });
+        this.#followChosen();
         [this.#hasSearched, byId("finds").dataset.answer] = [searched, answer];
         byId("labels").replaceChildren(...labels.map((label) => new Option(label)));
         this.render();
@@ -104,6 +106,17 @@ export class Review {
     } finally {
       this.#timer = setTimeout(() => this.refresh(), this.#isSearching ? BUSY_POLL_MS : IDLE_POLL_MS);
     }
+  }
+
+  /** A new answer may move the chosen find a little. It is still the same one, and must not be offered again. */
+  #followChosen() {
+    const { chosen, video } = this;
+    if (!chosen?.isFind) return;
+    const middleOf = (find) => (video.edges[find.frame] + video.edges[find.end_frame ?? find.frame]) / 2;
+    const apart = (find) => Math.abs(middleOf(find) - middleOf(chosen.original));
+    const reach = Math.max(MOVED_SECONDS, middleOf(chosen.original) - video.edges[chosen.original.frame]);
+    const near = this.finds.filter((find) => find.label === chosen.original.label && apart(find) <= reach);
+    chosen.original = near.sort((a, b) => apart(a) - apart(b))[0] ?? chosen.original;
   }
 
   choose(moment) {
