@@ -287,8 +287,9 @@ def test_a_chosen_find_that_the_next_answer_moves_is_accepted_once(page, farm, t
         answer = page.locator("#finds").get_attribute("data-answer")
         press(page, "f")
         expect(page.locator("#finds")).not_to_have_attribute("data-answer", answer, timeout=60_000)
-        page.unroute_all(behavior="wait")
+        expect(page.locator("#searching")).to_be_hidden(timeout=60_000)
         expect(page.locator("#finds .card.chosen")).to_have_count(1)
         press(page, "a", "a")
         expect(page.locator("#marks .card")).to_have_count(4)
+        page.unroute_all(behavior="wait")
     assert np.diff(sorted(mark.frame for mark in Moments.load(table))).min() > 30
