@@ -1,6 +1,5 @@
 """The default method: let each label's examples choose how it is searched for."""
 
-import warnings
 from collections.abc import Collection, Sequence
 
 import numpy as np
@@ -17,6 +16,7 @@ from vidspot.detect.examples import (
     prepare_together,
     span_of,
     usual_interval_seconds,
+    warn_of,
 )
 from vidspot.detect.movement import followed
 from vidspot.detect.pace import Pace, paces_of
@@ -30,10 +30,8 @@ from vidspot.detect.spans.setting import settings_of
 from vidspot.detect.stills import StillsFinder
 from vidspot.detect.stills_learning import learn_stills
 from vidspot.detect.twins import without_twins
-from vidspot.errors import SearchWarning
 from vidspot.features import LOOK, MEANING, PIXELS
 from vidspot.index import Footage
-from vidspot.moments import format_clock
 
 DefaultFinder = BriefFinder | SlowFinder | StillsFinder | SpanFinder | ClipFinder | CycleFinder
 
@@ -106,9 +104,7 @@ def _learn_key_frames(marks: Sequence[Mark], stills: Sequence[Still]) -> list[De
 
 def _tell_of(strays: Sequence[Mark]) -> None:
     for mark in strays:
-        place = f"{mark.footage.video.path}: the mark of {mark.label!r} at {format_clock(mark.time_seconds)}"
-        message = f"{place} looks like a slip, and was not learned from; if it is right, mark another like it"
-        warnings.warn(SearchWarning(message), stacklevel=2)
+        warn_of(mark, "looks like a slip, and was not learned from; if it is right, mark another like it")
 
 
 def _is_audible(examples: Sequence[Mark]) -> bool:

@@ -3,6 +3,7 @@
 import itertools
 import math
 import statistics
+import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -11,9 +12,11 @@ from pathlib import Path
 import numpy as np
 
 from vidspot.detect.sampling import evenly
+from vidspot.errors import SearchWarning
 from vidspot.features import Feature
 from vidspot.index import Footage
 from vidspot.media import WHOLE_PICTURE, Crop, Frames, Picture, read_still, shrink
+from vidspot.moments import format_clock
 
 _FRAMES_OF_A_STRETCH = 5
 
@@ -64,6 +67,11 @@ class Still:
         stretch = math.log(picture.shape[1] / picture.shape[0] / self.video_aspect)
         is_cut_out = abs(stretch - math.log((right - left) / (bottom - top))) < abs(stretch) - 0.02
         return shrink(picture, side, WHOLE_PICTURE if is_cut_out else self.crop)
+
+
+def warn_of(mark: Mark, what: str) -> None:
+    place = f"{mark.footage.video.path}: the mark of {mark.label!r} at {format_clock(mark.time_seconds)}"
+    warnings.warn(SearchWarning(f"{place} {what}"), stacklevel=3)
 
 
 def labels_of(marks: Iterable[Mark]) -> list[str]:

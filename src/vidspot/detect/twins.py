@@ -1,18 +1,15 @@
 """Two marks on one instance. Left in, they pass for a quick rhythm, and for proof that all instances are alike."""
 
 import itertools
-import warnings
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from vidspot.detect.examples import Mark, by_footage, examples_of, labels_of
+from vidspot.detect.examples import Mark, by_footage, examples_of, labels_of, warn_of
 from vidspot.detect.movement import Window, followed
 from vidspot.detect.overlap import overlaps
 from vidspot.detect.pace import paces_of
-from vidspot.errors import SearchWarning
 from vidspot.features import PIXELS
-from vidspot.moments import format_clock
 
 _SURE_FRAMES = 3
 """No rhythm can be followed in so few."""
@@ -32,10 +29,8 @@ def without_twins(marks: Sequence[Mark]) -> list[Mark]:
         if len(apart := [mark for mark in examples if mark not in twins and not mark.end_frame]) > 1:
             twins |= {twin for _, group in by_footage(apart) for twin in _wider_twins(group, len(apart))}
     if repeats := [mark for mark in marks if mark in twins]:
-        first, others = repeats[0], f" (as do {len(repeats) - 1} more)" if len(repeats) > 1 else ""
-        place = f"{first.footage.video.path}: the mark of {first.label!r} at {format_clock(first.time_seconds)}"
-        message = f"{place} seems to repeat the one before it{others}; both stay in the table, and count as two"
-        warnings.warn(SearchWarning(message), stacklevel=2)
+        others = f" (as do {len(repeats) - 1} more)" if len(repeats) > 1 else ""
+        warn_of(repeats[0], f"seems to repeat the one before it{others}; both stay in the table, and count as two")
     return [mark for mark in marks if mark not in twins]
 
 
